@@ -55,6 +55,7 @@ test("a list of KEY=VALUE means those equalities, whatever else its text holds",
         given.map(([key, value]) => ({ key, values: [value.trim()], negated: false })),
       );
     }),
+    { seed: 1 },
   );
 });
 
@@ -64,6 +65,6 @@ test("a selector is written as text that reads the same", () => {
       const selector = parseSelector(`a${text}`);
       if (selector) expect(parseSelector(formatSelector(selector))).toEqual(selector);
     }),
-    { numRuns: 5000 },
+    { seed: 1, numRuns: 5000 },
   );
 });

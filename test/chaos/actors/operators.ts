@@ -51,14 +51,16 @@ export function createOperators({ scheduler, random, ledgers, later }: Context) 
   const hasSharesOnPools = ({ declared: { pauses } }: Ledger) =>
     pauses.some(({ onPools, until }) => onPools && until > scheduler.now());
 
-  /** A cluster's name lifts its own pauses and its share of a fleet-wide one, but not those set by a pool's name. */
+  /** A cluster's name lifts its own pauses and its share of a fleet-wide one, and those of pools that have no document. */
   async function resume(ledger: Ledger, name: string) {
     const target = targetOf(ledger, name);
     if (name === ALL ? ledgers.some(hasOrphanedPause) : hasSharesOnPools(ledger)) return false;
     if (!(await commands.resume(userPorts, target, random.pick(PEOPLE)))) return false;
     scheduler.note(`USER resumes ${labelOf(target)}`);
+    const isLifted = ({ name: paused }: Pause) =>
+      name === ALL || paused === name || (name === CLUSTER_DOC && !ledger.declared.manifests[paused]);
     for (const one of name === ALL ? ledgers : [ledger])
-      declare(one, { pauses: one.declared.pauses.filter((held) => name !== ALL && held.name !== name) });
+      declare(one, { pauses: one.declared.pauses.filter((held) => !isLifted(held)) });
     return true;
   }
 
