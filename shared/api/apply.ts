@@ -17,6 +17,7 @@ import {
   type PlannedRollout,
   plannedRollouts,
   readGovernance,
+  readStarted,
 } from "./governance.ts";
 import { resourcesOf } from "./names.ts";
 import type { ApiPorts } from "./ports.ts";
@@ -202,9 +203,13 @@ export async function applySpecs(
 ): Promise<Report & { revision?: Revision; rollouts: string[] }> {
   const revision = newRevision(origin, ports.clock.now());
   const starter = createStarter(ports, revision);
-  const specs = await writeEach(prepared.clusters, (cluster) =>
-    writeCluster(ports, cluster, prepared, revision, starter),
-  );
+  // A rollout may have been started or resumed while a person read the plan.
+  let started: Promise<Governance["started"]> | undefined;
+  const specs = await writeEach(prepared.clusters, async (cluster) => {
+    started ??= readStarted(ports.store, prepared.governance.after);
+    const governance = { ...prepared.governance, started: await started };
+    return writeCluster(ports, cluster, { ...prepared, governance }, revision, starter);
+  });
   const report = specs.stoppedBy ? { ...specs, rollouts: [] } : await finish(ports, prepared, starter, specs.outcomes);
   return report.outcomes.some(({ result }) => result !== "unchanged") ? { ...report, revision } : report;
 }

@@ -41,6 +41,13 @@ async function deploymentKnowsRollouts(store: Store): Promise<boolean> {
   return (parseFanOut(await store.read("sweeps", FLEET_KEY))?.format ?? 1) >= HOLDBACK_FORMAT;
 }
 
+export async function readStarted(store: Store, strategies: Strategy[]): Promise<Governance["started"]> {
+  const open = strategies.length > 0 ? await readRollouts(store, "OPEN") : [];
+  return new Map(
+    open.filter(({ rollout }) => rollout.phase !== "Preparing").map(({ rollout }) => [rollout.id, rollout.attempt]),
+  );
+}
+
 export async function readGovernance(store: Store, options: ApplyOptions): Promise<Result<Governance>> {
   const { strategies = [], owner, takeOver, local } = options;
   if (strategies.length > 0 && !local && !(await deploymentKnowsRollouts(store)))
@@ -60,11 +67,7 @@ export async function readGovernance(store: Store, options: ApplyOptions): Promi
     ...before.filter(({ name }) => !strategies.some((each) => each.name === name)),
     ...writes.map(({ strategy }) => strategy),
   ];
-  const open = after.length > 0 ? await readRollouts(store, "OPEN") : [];
-  const started = new Map(
-    open.filter(({ rollout }) => rollout.phase !== "Preparing").map(({ rollout }) => [rollout.id, rollout.attempt]),
-  );
-  return ok({ before, after, writes, started });
+  return ok({ before, after, writes, started: await readStarted(store, after) });
 }
 
 export const specsAfter = ({ stored, writes }: Pick<ClusterApply, "stored" | "writes">): RawDocument[] => [

@@ -74,7 +74,7 @@ export function startable(input: PlanInput, steps: PlannedStep[]): PlannedStep[]
 
 /** Whether the end of a write's settle time is worth a pass. */
 function settlingMatters({ state }: PlanInput, draft: Draft, write: PendingWrite): boolean {
-  if (!write.seen || draft.steps.some((step) => repeats(step, write))) return true;
+  if (!write.seen || write.stage === "failed" || draft.steps.some((step) => repeats(step, write))) return true;
   // A dropped key is forgotten only after the settle time, and until then someone else's key of that name is at risk.
   const owned = Object.values(stateOf(state, write.resource).ownedKeys ?? {}).flat();
   const declared = draft.keys

@@ -64,8 +64,11 @@ function standingOf(input: PlanInput, plan: Plan, background: Background): Stand
   const next = steps.find(({ gate }) => !gate || gate.phase === "Progressing" || gate.reason === "LookupFailed");
   if (next) return { standing: "working", message: said(next.resource, next.gate?.message ?? summarise(next)) };
   const held = steps.find(({ gate }) => gate?.reason !== "Queued") ?? steps[0];
-  return held?.gate
-    ? { standing: "held", message: said(held.resource, held.gate.message) }
+  if (held?.gate) return { standing: "held", message: said(held.resource, held.gate.message) };
+  // Until a failed write has settled, a read can still show what its operation had begun.
+  const failed = plan.state.writes.find((each) => touched.has(each.resource) && each.stage === "failed");
+  return failed
+    ? { standing: "working", message: said(failed.resource, "Waiting for GKE to show what a failed write left.") }
     : { standing: "done", message: "GKE matches." };
 }
 

@@ -60,6 +60,8 @@ async function reachSteadyState(scheduler: Scheduler, ledgers: Ledger[], review?
   scheduler.at(faultsEndedAt + 12 * MINUTE, () => scheduler.sim.restoreCapacity());
   await scheduler.advance(25 * MINUTE);
   for (let wait = 2 * MINUTE; !scheduler.halted; wait = Math.min(wait * 2, HOUR)) {
+    // An operation that began under the faults may end in a stockout only now.
+    scheduler.sim.restoreCapacity();
     for (const ledger of ledgers) await review?.(ledger);
     await scheduler.advance(wait);
     const settled = await Promise.all(ledgers.map((ledger) => hasSettled(scheduler, ledger, faultsEndedAt, wait)));

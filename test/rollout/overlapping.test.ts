@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { refusalOf } from "../api/support.ts";
+import { applySpecs } from "../../shared/api/apply.ts";
+import { refusalOf, valueOf } from "../api/support.ts";
 import { MINUTE } from "../support/world.ts";
 import { createFleet, documentsOf, type Edit, team, WAVES } from "./support.ts";
 
@@ -126,4 +127,16 @@ test("a release that needs what another rollout holds waits for it, and --now re
   await fleet.steer("promote", first);
   await fleet.until("Done", second);
   expect(fleet.live("two/web").config.workloadMetadataConfig.mode).toBe("GKE_METADATA");
+});
+
+test("an apply that is confirmed after a resume takes over the cluster that had been skipped", async () => {
+  const fleet = await createFleet();
+  const both = (team: string, tier: string) => ({ cluster: { resourceLabels: { team, tier } } });
+  const first = await fleet.change(both("new", "gold"));
+  await fleet.skip("two");
+  const prepared = valueOf(await fleet.prepare(documentsOf(both("new", "silver"))));
+  await fleet.steer("resume", first);
+  const [second] = (await applySpecs(fleet.ports, prepared)).rollouts;
+  const two = (await fleet.view(second)).waves.flatMap(({ clusters }) => clusters).at(-1);
+  expect(two).toMatchObject({ changes: ["spec.resourceLabels.team", "spec.resourceLabels.tier"] });
 });

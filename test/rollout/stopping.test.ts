@@ -30,6 +30,21 @@ describe("a rollout halts, and production never sees the change", () => {
     expect(fleet.teams()).toEqual(["new", "old", "old"]);
   });
 
+  test("when a pool's creation fails, though a late read still shows the pool", async () => {
+    const fleet = await createFleet({ waves: [{ name: "canary", selector: { env: "canary" } }] }, team("old"), {
+      simulator: { readLagMs: 20_000 },
+    });
+    fleet.sim.injectFault({ rpc: "CreateNodePool", times: 1, effect: "fail" });
+    await fleet.change({ ...team("old"), pools: { batch: { nodeCount: 1 } } });
+    const phases = new Set<string>();
+    for (const end = fleet.now() + HOUR; (await fleet.view()).phase !== "Halted"; await fleet.advance(1000)) {
+      phases.add((await canaryOf(fleet)).phase);
+      if (fleet.now() > end) break;
+    }
+    expect([...phases]).not.toContain("Done");
+    expect(fleet.writes()).toHaveLength(1);
+  });
+
   test("when a step is refused, without waiting for a timer", async () => {
     const fleet = await createFleet();
     fleet.sim.injectFault({ rpc: "SetLabels", times: 1, code: 3, message: "Bad label" });

@@ -41,9 +41,8 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
       expect(held && permits.has(truth[path]), "a cluster has the stored or the held value", detail);
     }
     for (const member of here.filter(({ phase }) => phase === "Skipped" || phase === "Undone")) {
-      const kept = member.paths.filter(
-        (path) => paths.includes(path) && !member.restored.includes(path) && !differing.includes(path),
-      );
+      const excused = [...member.restored, ...differing, ...(cluster.latePool ? [NEW_POOL] : [])];
+      const kept = member.paths.filter((path) => paths.includes(path) && !excused.includes(path));
       expect(kept.length === 0, "a skip or an undo leaves the old values", () => `${kept.join()} of ${detail()}`);
     }
     const reasons = here.flatMap(({ phase, run }) => [

@@ -65,7 +65,9 @@ export interface Cluster {
   evictedAt: number;
   /** Until when someone else's change, or a write that came after its lease, may be unseen. */
   disturbedUntil: number;
-  /** The operation that a release started last. */
+  /** A write that came after its lease created the pool. Unlike a value, a pool is not put back as drift. */
+  latePool?: boolean;
+  /** The operation that a release started last, unless a user has taken the cluster out of its rollout since. */
   busy?: { wave: number; until: number };
 }
 
@@ -103,6 +105,12 @@ export const slotOf = ({ slots }: Cluster, path: string) => slots.get(path) as S
 
 export const membersOn = ({ runs }: Ledger, { resource }: Cluster) =>
   [...runs.values()].flatMap(({ members }) => members.get(resource) ?? []).filter(({ phase }) => phase !== "Left");
+
+/** GKE holds a value that no user has ever put in force. */
+export function hasDrift({ truth }: Ledger, cluster: Cluster) {
+  const values = truth(cluster);
+  return PATHS.some((path) => !slotOf(cluster, path).past.has(values[path]));
+}
 
 export const isStopped = ({ phase }: Run) => phase === "Halted" || phase === "Paused";
 

@@ -1,6 +1,7 @@
 /** One seed of the rollouts' story: applies and steering under faults, then no faults until only a person can go on. */
 import { applySpecs, prepareApply } from "../../../shared/api/apply.ts";
 import { readAllSpecs } from "../../../shared/api/select.ts";
+import { TIMING } from "../../../shared/plan/core/timing.ts";
 import { ALL, OWNER, reconcile, review } from "../actors/commands.ts";
 import { createFaults } from "../harness/faults.ts";
 import { createRandom, type Random } from "../harness/random.ts";
@@ -9,7 +10,7 @@ import { createVerdict } from "../oracles/verdict.ts";
 import type { Outcome } from "../simulate.ts";
 import { checkAtRest, isMoving } from "./at-rest.ts";
 import { chooseFiles, chooseStrategy, documentsOf } from "./fleet.ts";
-import { createLedger, type Ledger } from "./ledger.ts";
+import { type Cluster, createLedger, hasDrift, type Ledger } from "./ledger.ts";
 import { readReports } from "./reports.ts";
 import { createHarms, createUsers } from "./users.ts";
 import { monitorPorts } from "./writes.ts";
@@ -68,7 +69,9 @@ async function comeToRest(ledger: Ledger) {
   const { scheduler, runs, expect } = ledger;
   const end = scheduler.now() + 6 * HOUR;
   const moving = () => [...runs.values()].filter(isMoving).map(({ id }) => id);
-  const lastChange = () => Math.max(ledger.lastWriteAt, ...ledger.clusters.map((each) => each.disturbedUntil));
+  // A pass that reads GKE just too early misses someone else's change, and the next drift check finds it.
+  const seenBy = (cluster: Cluster) => cluster.disturbedUntil + (hasDrift(ledger, cluster) ? TIMING.driftCheck : 0);
+  const lastChange = () => Math.max(ledger.lastWriteAt, ...ledger.clusters.map(seenBy));
   // A step that takes nodes away asks for approval while a stopped rollout's pool lacks its own.
   scheduler.at(scheduler.now() + 3 * HOUR, async () => {
     if (moving().length === 0) return;

@@ -83,7 +83,10 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
     const edits = await Promise.all(input.map(readStored));
     const known = runs.size;
     await readReports(ledger);
-    if (prepared.options.now) for (const cluster of input) for (const path of PATHS) enforce(cluster, path);
+    for (const cluster of prepared.options.now ? input : []) {
+      for (const path of PATHS) enforce(cluster, path);
+      cluster.busy = undefined;
+    }
     const run = [...runs.values()][known];
     if (!run) return;
     run.input = input;
@@ -170,6 +173,8 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
         enforce(cluster, changed);
         cluster.voided.add(changed);
       }
+      if (membersOn(ledger, cluster).some(({ paths }) => paths.every((each) => cluster.voided.has(each))))
+        cluster.busy = undefined;
     },
     promotes: () => steer("promote", runIn("AwaitingApproval", "Soaking")),
     pauses: () => steer("pause", underWay("Undoing")),

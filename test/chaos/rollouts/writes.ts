@@ -76,6 +76,7 @@ function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, permits: Per
     if (!accepted) return;
     ledger.count(`step: ${rpc}`);
     if (late) cluster.disturbedUntil = scheduler.lastOperationEnd + TIMING.settle;
+    if (late && rpc === "CreateNodePool") cluster.latePool = true;
     for (const [path, value] of changes) {
       const permit = permits?.get(path)?.get(value);
       expect(permit, "no cluster changes before its wave", () => what);
