@@ -88,6 +88,19 @@ describe("a stopped field", () => {
     await expectStalled(world, "shop", "WriteIneffective");
   });
 
+  test("stays stopped through a replacement that is called off", async () => {
+    const world = quickWorld();
+    const policy = { replace: "createFirst", approval: "all" } as const;
+    const withSpot = (spot: boolean) => web({ config: { machineType: "e2-small", spot } }, policy);
+    await world.given(shop(), web());
+    world.sim.injectFault({ rpc: "UpdateNodePool", times: 1000, effect: "ignore" });
+    await world.converge(web(machine("e2-small")));
+    await world.converge(withSpot(true));
+    await world.converge(withSpot(false));
+    expect(world.accepted()).toHaveLength(1);
+    await expectStalled(world, "shop/web", "WriteIneffective", "config.machineType");
+  });
+
   test("blocks no other field or pool, and is not re-armed by their edits", async () => {
     const world = await ignoredByGke();
     world.sim.clearCalls();

@@ -133,6 +133,8 @@ function watch(
   const differing = new Set(steps.flatMap(idsOf));
   // A step that lacks its lookup shows other values, which says nothing of those that were written.
   const isGuessed = steps.some(({ missingLookup }) => missingLookup);
+  // A replacement stands in for the pool's updates, which come back if it is called off.
+  const isReplaced = steps.some((step) => step.kind === "deletePool" && step.purpose === "replaced");
   const pending = state.writes.filter(isOwn);
   // A write to a pool that has been replaced since says nothing of the same field of its successor.
   const isOfOtherPool = ({ pool, fields: ids }: PendingWrite): boolean =>
@@ -146,7 +148,10 @@ function watch(
   const records = [...ids].flatMap((id) => {
     const carries = (write: PendingWrite): boolean => write.fields.includes(id);
     const record = nextFieldRecord(fields[id], {
-      differs: differing.has(id) || (isGuessed && !fields[id]?.landed && !settled.find(carries)?.seen),
+      differs:
+        differing.has(id) ||
+        (isGuessed && !fields[id]?.landed && !settled.find(carries)?.seen) ||
+        (isReplaced && fields[id]?.stopped === "WriteIneffective"),
       pending: pending.find(carries),
       settled: settled.find(carries),
       wasInSync: inSyncWith === spec,
