@@ -242,19 +242,29 @@ const rolling = (): CommandRow[] => [
 const moving = (): CommandRow[] => [
   {
     name: "convert",
-    about: "Print Config Connector, Crossplane or Rancher manifests as native ones",
-    options: input(),
-    examples: ["convert -f kcc/ --project acme-prod > clusters.yaml"],
+    about: "Print Terraform state, or another tool's manifests, as native manifests",
+    takesNames: true,
+    options: [...input(), new Option("--handover", "print the code with which Terraform lets go of them instead")],
+    examples: [
+      "convert -f kcc/ --project acme-prod > clusters.yaml",
+      "convert -f state.json > clusters.yaml",
+      "convert shop -f state.json --handover > handover.tf",
+    ],
     load: async () => (await import("./verbs/convert.ts")).convert,
   },
   {
     name: "import",
     about: "Print short manifests for a live cluster or a whole project",
     takesNames: true,
-    options: [...flags.choiceFlags("GKE's resource labels"), flags.liveFlag("work offline from")],
+    options: [
+      ...flags.choiceFlags("GKE's resource labels"),
+      flags.liveFlag("work offline from"),
+      flags.policyFlag("give the manifests a policy"),
+      new Option("--pool-versions", "keep each pool's version, so that raising it upgrades the nodes"),
+    ],
     examples: [
       "import shop --project acme-prod",
-      "import projects/acme-prod > clusters.yaml",
+      "import projects/acme-prod --policy approval=disruptive > clusters.yaml",
       "import --live live.json",
     ],
     load: async () => (await import("./verbs/import.ts")).importLive,

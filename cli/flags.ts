@@ -66,16 +66,21 @@ export const installationFlags = (): Option[] => [
 ];
 
 export const fileFlag = (): Option =>
-  new Option("-f, --file <path>", "manifests: a file, a folder, or - for standard input; repeats").argParser(
-    (value, earlier?: string[]) => [...(earlier ?? []), text(value)],
-  );
+  new Option(
+    "-f, --file <path>",
+    "manifests or Terraform state: a file, a folder, or - for standard input; repeats",
+  ).argParser((value, earlier?: string[]) => [...(earlier ?? []), text(value)]);
+
+export const policyFlag = (about: string): Option =>
+  new Option("--policy <key=value>", `${about}; repeats`).argParser((value, earlier?: Record<string, string>) => ({
+    ...earlier,
+    ...Object.fromEntries([pair(value)]),
+  }));
 
 export const manifestFlags = (): Option[] => [
   valued("--project <id>", "the project of manifests that name none"),
   valued("--location <name>", "the region or zone of manifests that name none"),
-  new Option("--policy <key=value>", "set a policy, over what the manifests say; repeats").argParser(
-    (value, earlier?: Record<string, string>) => ({ ...earlier, ...Object.fromEntries([pair(value)]) }),
-  ),
+  policyFlag("set a policy, over what the manifests say"),
   new Option("--ignore-unknown", "drop unknown fields with a warning"),
 ];
 

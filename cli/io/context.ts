@@ -68,6 +68,8 @@ export interface Args {
   location?: string;
   ignoreUnknown?: boolean;
   policy?: Record<string, string>;
+  handover?: boolean;
+  poolVersions?: boolean;
   live?: string;
   owner?: string;
   takeOver?: boolean;

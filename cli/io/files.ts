@@ -12,6 +12,13 @@ import { dirname, join, resolve } from "node:path";
 import { parseSaved } from "../../shared/api/saved-gke.ts";
 import { messageOf } from "../../shared/gcp/clients/errors.ts";
 import type { Source } from "../../shared/manifests/read.ts";
+import {
+  FAULTS,
+  isCodeFile,
+  isSavedPlan,
+  isStateFile,
+  mayBeTerraform,
+} from "../../shared/manifests/terraform/recognise.ts";
 import type { Json } from "../../shared/spec/json.ts";
 import { LIMITS } from "../../shared/spec/limits.ts";
 import { type Context, Failure } from "./context.ts";
@@ -38,13 +45,16 @@ function cannotRead(file: string, error: unknown): Failure {
   return new Failure(`Cannot read ${labelOf(file)}: ${CAUSES[code] ?? messageOf(error)}.`);
 }
 
-async function readText(context: Context, file: string, limit: number): Promise<string> {
+/** `limitFor` gets the start of the file. */
+async function readText(context: Context, file: string, limitFor: (start: string) => number): Promise<string> {
   const stream: AsyncIterable<Buffer> =
     file === "-" ? context.terminal.stdin : createReadStream(resolve(context.cwd, file));
   const chunks: Buffer[] = [];
   let size = 0;
+  let limit: number | undefined;
   try {
     for await (const chunk of stream) {
+      limit ??= limitFor(chunk.toString("utf8", 0, 4096));
       size += chunk.length;
       if (size > limit) throw new Error(`it is larger than the limit of ${limit / MIB} MiB`);
       chunks.push(chunk);
@@ -66,6 +76,8 @@ interface Walk {
   cwd: string;
   /** The real paths that were visited. */
   seen: Set<string>;
+  /** The files that were passed over for their names. */
+  others: string[];
   gaps: Gap[];
 }
 
@@ -105,27 +117,45 @@ function filesIn(walk: Walk, path: string, real: string, isArgument: boolean): s
   if (entries.length === 0) {
     walk.gaps.push({ path, kind: isSubmodule(real) ? "submodule" : isArgument ? "argument" : "folder" });
   }
+  for (const entry of entries) if (entry.isFile() && !mayHoldManifests(entry)) walk.others.push(join(path, entry.name));
   const names = entries.filter(mayHoldManifests).map(({ name }) => name);
   return names.sort().flatMap((name) => filesAt(walk, join(path, name), false));
 }
 
+function limitOfSource(start: string): number {
+  if (isSavedPlan(start)) throw new Error(FAULTS.savedPlan);
+  return mayBeTerraform(start) ? LIMITS.terraformBytes : LIMITS.fileBytes;
+}
+
+/** With no manifest anywhere, a folder may be Terraform's own. */
+function stateFilesIn({ others }: Walk, paths: string[]): string[] {
+  const states = others.filter(isStateFile);
+  if (states.length > 0) return states;
+  const code = others.find(isCodeFile);
+  throw new Failure(
+    `There is no .yaml, .yml or .json file in ${paths.join(" or ")}.`,
+    code ? [`${code}: ${FAULTS.code}.`] : [],
+  );
+}
+
 /** The text of every manifest under the paths of `-f`. Whatever cannot be read fails. */
 export async function readSources(context: Context, paths: string[]): Promise<{ sources: Source[]; gaps: Gap[] }> {
-  const walk: Walk = { cwd: context.cwd, seen: new Set(), gaps: [] };
-  const files = [...new Set(paths)].flatMap((path) => (path === "-" ? [path] : filesAt(walk, path, true)));
-  if (files.length === 0) throw new Failure(`There is no .yaml, .yml or .json file in ${paths.join(" or ")}.`);
+  const walk: Walk = { cwd: context.cwd, seen: new Set(), gaps: [], others: [] };
+  const found = [...new Set(paths)].flatMap((path) => (path === "-" ? [path] : filesAt(walk, path, true)));
+  const files = found.length > 0 ? found : stateFilesIn(walk, paths);
+  const named = new Set(paths.map((path) => resolve(context.cwd, path)));
   const sources = [];
   for (const file of files) {
-    const text = await readText(context, file, LIMITS.fileBytes);
+    const text = await readText(context, file, limitOfSource);
     if (text.trim() === "") walk.gaps.push({ path: labelOf(file), kind: "file" });
-    sources.push({ file: file === "-" ? "<stdin>" : file, text });
+    sources.push({ file: file === "-" ? "<stdin>" : file, text, inFolder: !named.has(resolve(context.cwd, file)) });
   }
   return { sources, gaps: walk.gaps };
 }
 
 /** Parses the file of `--live` and hands it to `interpret`, whose errors are reported as faults of the file. */
 export async function readLive<T>(context: Context, file: string, interpret: (saved: Json) => T): Promise<T> {
-  const text = await readText(context, file, LIVE_BYTES);
+  const text = await readText(context, file, () => LIVE_BYTES);
   try {
     return interpret(parseSaved(text));
   } catch (error) {

@@ -1,11 +1,12 @@
 import { type Diagnostic, readManifests } from "../../shared/manifests/read.ts";
+import type { Managed } from "../../shared/manifests/terraform/handover.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import type { Strategy } from "../../shared/spec/strategy.ts";
 import { type Args, type Context, DEMO_PROJECT, Failure, type Installation } from "../io/context.ts";
 import { type Gap, readSources } from "../io/files.ts";
 import { count, type Line, styled } from "../io/terminal.ts";
 
-function diagnosticLine(level: "error" | "warning", { file, line, path, message }: Diagnostic): Line {
+export function diagnosticLine(level: "error" | "warning", { file, line, path, message }: Diagnostic): Line {
   const place = line === undefined ? file : `${file}:${line}`;
   return [
     styled("bold", place ? `${place}: ` : ""),
@@ -26,6 +27,7 @@ export const showGap = ({ path, kind }: Gap): string => `${path} ${GAPS[kind]}.`
 export interface Manifests {
   documents: NamedDocument[];
   strategies: Strategy[];
+  managed: Managed[];
   gaps: Gap[];
 }
 
@@ -33,7 +35,7 @@ export interface Manifests {
 export async function loadManifests(context: Context, args: Args, installation?: Installation): Promise<Manifests> {
   const { sources, gaps } = await readSources(context, args.file ?? []);
   const { terminal } = context;
-  const { documents, strategies, errors, warnings, skipped } = readManifests(sources, {
+  const { documents, strategies, errors, warnings, skipped, managed } = readManifests(sources, {
     project: args.project,
     location: args.location,
     fallbackProject: installation?.kind === "local" ? DEMO_PROJECT : undefined,
@@ -45,5 +47,5 @@ export async function loadManifests(context: Context, args: Args, installation?:
   for (const error of errors) terminal.say(diagnosticLine("error", error));
   if (errors.length > 0) throw new Failure(`The manifests have ${count(errors.length, "error")}. Nothing was done.`);
   if (skipped > 0) terminal.say(`Skipped ${count(skipped, "object")} of other kinds.`);
-  return { documents: documents.map(({ resource, document }) => ({ resource, document })), strategies, gaps };
+  return { documents: documents.map(({ resource, document }) => ({ resource, document })), strategies, managed, gaps };
 }

@@ -50,7 +50,7 @@ const FAILURES: { [Kind in keyof RefusalOf]: (refusal: RefusalOf[Kind], args: Ar
   ambiguousName: ({ name, matches }) =>
     new Failure(`${name} is ambiguous. Add --project or --location, or give one of these names:`, matches),
   unknownName({ name, among, suggestion }, args) {
-    const where = among === "stored" ? "among the stored specs" : `in ${args.live ?? "GKE"}`;
+    const where = { stored: "among the stored specs", live: `in ${args.live ?? "GKE"}`, input: "in the input" }[among];
     return new Failure(`There is no ${name} ${where}.${suggestion ? ` Did you mean ${suggestion}?` : ""}`);
   },
   nothingSelected: (_, args) => new Failure(nothingFound(args)),

@@ -1,12 +1,35 @@
-import { toManifest } from "../../shared/spec/document.ts";
+import { resolveNames, resourcesOf } from "../../shared/api/names.ts";
+import { type Managed, releasesOf } from "../../shared/manifests/terraform/handover.ts";
+import { type NamedDocument, toManifest } from "../../shared/spec/document.ts";
+import { clusterOf } from "../../shared/spec/names.ts";
 import { strategyManifest } from "../../shared/spec/strategy.ts";
-import { type Args, type Context, EXIT } from "../io/context.ts";
+import { type Args, type Context, EXIT, Failure } from "../io/context.ts";
+import { printData, printResult } from "../render/data.ts";
+import { handoverLines } from "../render/handover.ts";
 import { loadManifests } from "../session/manifests.ts";
-import { printData } from "../render/data.ts";
+import { orFail } from "../session/refusals.ts";
+
+/** All documents, or those that are named, each cluster with its pools. */
+function chosen(documents: NamedDocument[], args: Args): NamedDocument[] {
+  if (args.names.length === 0) return documents;
+  const named = new Set(orFail(resolveNames(args.names, resourcesOf(documents), "input"), args));
+  return documents.filter(({ resource }) => named.has(resource) || named.has(clusterOf(resource)));
+}
+
+async function printHandover(context: Context, args: Args, managed: Managed[], leaving: string[]): Promise<void> {
+  const files = managed
+    .map((each) => ({ file: each.file, releases: releasesOf(each, new Set(leaving)) }))
+    .filter(({ releases }) => releases.length > 0);
+  if (files.length === 0) throw new Failure("--handover needs a Terraform state that has these clusters or pools.");
+  await printResult(context, args, files, handoverLines(files));
+}
 
 export async function convert(context: Context, args: Args): Promise<number> {
-  const { documents, strategies } = await loadManifests(context, args);
+  const input = await loadManifests(context, args);
+  const documents = chosen(input.documents, args);
+  const strategies = args.names.length === 0 ? input.strategies : [];
   const manifests = [...strategies.map(strategyManifest), ...documents.map(toManifest)];
-  await printData(context, args, manifests, manifests);
+  if (args.handover) await printHandover(context, args, input.managed, resourcesOf(documents));
+  else await printData(context, args, manifests, manifests);
   return EXIT.done;
 }

@@ -60,7 +60,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
   const installation: Installation = { kind: "local", folder: resolve(context.cwd, args.state ?? DEFAULT_STATE) };
   const manifests = args.file
     ? await loadManifests(context, args, installation)
-    : { documents: [], strategies: [], gaps: [] };
+    : { documents: [], strategies: [], gaps: [], managed: [] };
   const label = labelsAmong(resourcesOf(manifests.documents));
   const speed = args.speed ?? DEFAULT_SPEED;
   const live = await readSeed(context, args);

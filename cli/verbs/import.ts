@@ -1,10 +1,13 @@
 import { importDocuments, type LiveClusters, projectsToList, readLiveClusters } from "../../shared/api/import.ts";
 import { savedGke } from "../../shared/api/saved-gke.ts";
+import { withPolicy } from "../../shared/manifests/overrides.ts";
 import { toManifest } from "../../shared/spec/document.ts";
 import { choiceOf, explicitChoiceOf } from "../session/choice.ts";
-import { type Args, type Context, DEMO_PROJECT, EXIT, type Installation } from "../io/context.ts";
+import { type Args, type Context, DEMO_PROJECT, EXIT, Failure, type Installation } from "../io/context.ts";
 import { readLive } from "../io/files.ts";
 import { findInstallation, showInstallation, withGke, withSession } from "../session/installation.ts";
+import { count } from "../io/terminal.ts";
+import { diagnosticLine } from "../session/manifests.ts";
 import { orFail } from "../session/refusals.ts";
 import { printData } from "../render/data.ts";
 
@@ -28,8 +31,18 @@ async function findClusters(context: Context, args: Args): Promise<LiveClusters>
 
 export async function importLive(context: Context, args: Args): Promise<number> {
   const choice = choiceOf(args);
-  const manifests = orFail(importDocuments(await findClusters(context, args), choice), args).map(toManifest);
+  const imported = orFail(importDocuments(await findClusters(context, args), choice, args.poolVersions), args);
+  const { documents, errors } = withPolicy(imported, args.policy ?? {});
+  for (const error of errors) context.terminal.say(diagnosticLine("error", error));
+  if (errors.length > 0) throw new Failure("Cannot use that --policy.");
+  const manifests = documents.map(toManifest);
   if (manifests.length === 0) context.terminal.say("No cluster was found.");
+  const unversioned = manifests.filter(({ kind, spec }) => kind === "NodePool" && !spec.version).length;
+  if (unversioned > 0) {
+    context.terminal.say(
+      `Left out the version of ${count(unversioned, "node pool")}, so raising a cluster's version will upgrade none of those nodes; only GKE's auto-upgrade will. --pool-versions keeps them.`,
+    );
+  }
   await printData(context, args, manifests, manifests);
   return EXIT.done;
 }

@@ -1,6 +1,7 @@
 /** Probes of pools. Each works on a pool with no nodes. */
-import { compareVersions, hasPrefix, offeredVersions } from "../../shared/plan/upgrade/versions.ts";
+import { offeredVersions } from "../../shared/plan/upgrade/versions.ts";
 import { getAt, type JsonObject, listOf, showValue, textOf } from "../../shared/spec/json.ts";
+import { compareVersions, hasPrefix } from "../../shared/spec/versions.ts";
 import {
   attempt,
   type Context,

@@ -3,7 +3,7 @@ import type { NamedDocument } from "../spec/document.ts";
 import { type JsonObject, objectOf, textOf } from "../spec/json.ts";
 import { clusterName, clusterOf, idOf, namePartFault } from "../spec/names.ts";
 import { matchesSelector } from "../spec/selector.ts";
-import { importCluster } from "./import-spec.ts";
+import { importCluster } from "../fields/chosen.ts";
 import { byCluster, fullNamesIn, resolveNames, resourcesOf } from "./names.ts";
 import type { ReadOnlyGke } from "./preview.ts";
 import { ok, refuse, type Result } from "./result.ts";
@@ -69,10 +69,10 @@ function isCandidate(cluster: string, live: JsonObject, choice: Choice): boolean
 }
 
 /** Documents that declare the chosen clusters and pools as they are, each cluster before its pools. */
-export function importDocuments(clusters: LiveClusters, choice: Choice): Result<NamedDocument[]> {
+export function importDocuments(clusters: LiveClusters, choice: Choice, poolVersions = false): Result<NamedDocument[]> {
   const documents = [...clusters]
     .filter(([name, live]) => isCandidate(name, live, choice))
-    .flatMap(([name, live]) => importCluster(name, live));
+    .flatMap(([name, live]) => importCluster(name, live, poolVersions));
   if (choice.by !== "names") return ok(byCluster(documents));
   const names = namesIn(choice);
   if (!names.ok) return names;

@@ -1,6 +1,6 @@
 import { formatName, groupByCluster, nameFault, parseName, shortName, splitName } from "../spec/names.ts";
 import { nearest } from "../spec/suggest.ts";
-import { allOk, ok, refuse, type Result } from "./result.ts";
+import { allOk, type Among, ok, refuse, type Result } from "./result.ts";
 
 export const resourcesOf = (items: { resource: string }[]): string[] => items.map(({ resource }) => resource);
 
@@ -29,7 +29,7 @@ export function fullNamesIn(names: string[]): Result<string[]> {
   return ok(names.flatMap((name) => fullName(name) ?? []));
 }
 
-function resolveName(name: string, candidates: string[], among: "stored" | "live"): Result<string> {
+function resolveName(name: string, candidates: string[], among: Among): Result<string> {
   const checked = fullNamesIn([name]);
   if (!checked.ok) return checked;
   const [full] = checked.value;
@@ -42,5 +42,5 @@ function resolveName(name: string, candidates: string[], among: "stored" | "live
 }
 
 /** The one candidate that each name means, whether it is a full name, `shop` or `shop/web`. */
-export const resolveNames = (names: string[], candidates: string[], among: "stored" | "live"): Result<string[]> =>
+export const resolveNames = (names: string[], candidates: string[], among: Among): Result<string[]> =>
   allOk(names.map((name) => resolveName(name, candidates, among)));

@@ -14,10 +14,13 @@ export type DeletionObstacle =
   | { kind: "protected"; resource: string; onDelete: FullPolicy["onDelete"]; withCluster: boolean };
 
 /** Every reason for which an action is refused. Each front end puts them in its own words. */
+/** Where a name was looked for. */
+export type Among = "stored" | "live" | "input";
+
 export type Refusal =
   | { kind: "invalidName"; name: string; fault: string }
   | { kind: "ambiguousName"; name: string; matches: string[] }
-  | { kind: "unknownName"; name: string; among: "stored" | "live"; suggestion?: string }
+  | { kind: "unknownName"; name: string; among: Among; suggestion?: string }
   | { kind: "nothingSelected" }
   | { kind: "pruneWithoutOwner" }
   | { kind: "invalidOwner"; faults: Finding[] }

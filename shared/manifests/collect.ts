@@ -1,11 +1,9 @@
 import { isObject, type Json, textOf } from "../spec/json.ts";
-import { type Input, type Item, report } from "./objects/item.ts";
+import { type Input, type Item, report, type Source } from "./objects/item.ts";
 import { isBareSpec } from "./rancher/dialect.ts";
 import { use } from "./yaml/limits.ts";
 import { type Located, locateMember } from "./yaml/locate.ts";
 import { parseFile } from "./yaml/parse.ts";
-
-export type Source = { file: string; text: string };
 
 function itemsIn(input: Input, file: string, value: Json | undefined, node: Located | undefined): Item[] {
   if (!node || value === null) return [];

@@ -3,7 +3,7 @@ import { isEmptyObject, showPath } from "../spec/json.ts";
 import { formatName, groupByCluster } from "../spec/names.ts";
 import type { Strategy } from "../spec/strategy.ts";
 import { checkDocument, checkGroup } from "../spec/validate.ts";
-import { collect, type Source } from "./collect.ts";
+import { collect } from "./collect.ts";
 import { dialectOf } from "./dialects.ts";
 import { isTemplate } from "./native/dialect.ts";
 import { isStrategy, readStrategyManifests } from "./native/strategy.ts";
@@ -16,14 +16,17 @@ import {
   markAt,
   type ReadOptions,
   report,
+  type Source,
   textMapAt,
   warn,
   whereIs,
 } from "./objects/item.ts";
 import { applyOverrides, optionOverrides, POLICY_OPTION } from "./overrides.ts";
-import { mendScalars } from "./scalars.ts";
+import { mendScalars } from "./objects/scalars.ts";
 import { reportNotes } from "./templates/notes.ts";
 import { resolveTemplates } from "./templates/resolve.ts";
+import { readTerraform, splitSources } from "./terraform/files.ts";
+import type { Managed } from "./terraform/handover.ts";
 import { countLinesOf, countSeparators, noUsage, PastInputLimit } from "./yaml/limits.ts";
 
 export type { Diagnostic, ReadOptions, Source };
@@ -35,6 +38,8 @@ export type Reading = {
   warnings: Diagnostic[];
   /** Objects of other kinds. */
   skipped: number;
+  /** What each Terraform file manages. */
+  managed: Managed[];
 };
 
 type Checked = NamedDocument & { candidate: Candidate };
@@ -43,6 +48,9 @@ const positionOf = ({ item, place }: Candidate): { file: string; line: number } 
   file: item.file,
   line: markAt(item, place).line,
 });
+
+const placeOf = (candidate: Candidate): string =>
+  candidate.item.address ? `${candidate.item.address} in ${candidate.item.file}` : whereIs(positionOf(candidate));
 
 function reportFault(candidate: Candidate, { path, message }: Finding): void {
   const source = sourceOf(candidate, path);
@@ -84,7 +92,7 @@ function withoutRepeats(candidates: Candidate[]): Set<Candidate> {
     const earlier = first.get(resource);
     if (!earlier) first.set(resource, candidate);
     else {
-      const places = `${whereIs(positionOf(earlier))} and ${whereIs(positionOf(candidate))}`;
+      const places = `${placeOf(earlier)} and ${placeOf(candidate)}`;
       fail(
         candidate.item,
         candidate.place,
@@ -130,14 +138,16 @@ function candidatesOf(items: Item[]): { candidates: Candidate[]; skipped: number
 /** Stands for the file in an error about all of the input. */
 const wholeInput = ([first, second]: Source[]): string => (first && !second ? first.file : "input");
 
-function readAll(input: Input, sources: Source[]): Pick<Reading, "documents" | "strategies" | "skipped"> {
-  for (const { text } of sources) countSeparators(input.usage, text);
-  for (const { text } of sources) countLinesOf(input.usage, text);
+function readAll(input: Input, sources: Source[]): Omit<Reading, "errors" | "warnings"> {
+  const { manifests, terraform } = splitSources(sources);
+  for (const { text } of manifests) countSeparators(input.usage, text);
+  for (const { text } of manifests) countLinesOf(input.usage, text);
   const overrides = optionOverrides(input);
-  const items = sources.flatMap((source) => collect(input, source));
+  const items = manifests.flatMap((source) => collect(input, source));
   const templates = items.filter(isTemplate);
   const { candidates: written, skipped } = candidatesOf(items.filter((item) => !isTemplate(item) && !isStrategy(item)));
-  const { candidates, parts, notes } = resolveTemplates(templates, written);
+  const { candidates: converted, managed } = readTerraform(input, terraform, written);
+  const { candidates, parts, notes } = resolveTemplates(templates, [...written, ...converted]);
   for (const candidate of candidates) applyOverrides(candidate, overrides);
   const firsts = withoutRepeats(candidates);
   const checked = candidates.flatMap(check).filter(({ candidate }) => firsts.has(candidate));
@@ -153,7 +163,7 @@ function readAll(input: Input, sources: Source[]): Pick<Reading, "documents" | "
   const documents = checked
     .filter(({ candidate }) => !candidate.item.failed)
     .map(({ resource, document, candidate }) => ({ resource, document, ...positionOf(candidate) }));
-  return { documents, strategies, skipped };
+  return { documents, strategies, skipped, managed };
 }
 
 /** Turns manifests of any dialect into checked native documents. With any error, some documents may be missing. */
@@ -165,6 +175,6 @@ export function readManifests(sources: Source[], options: ReadOptions = {}): Rea
   } catch (error) {
     if (!(error instanceof PastInputLimit)) throw error;
     const errors = [...tidy(input.errors, sources), { file: wholeInput(sources), message: error.message }];
-    return { documents: [], strategies: [], skipped: 0, errors, warnings: tidy(input.warnings, sources) };
+    return { documents: [], strategies: [], skipped: 0, managed: [], errors, warnings: tidy(input.warnings, sources) };
   }
 }

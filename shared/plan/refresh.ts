@@ -1,7 +1,6 @@
 /** Brings the controller state in line with a read of GKE: partly before steps are drafted, and partly after. */
 import { poolNamed } from "../fields/observed.ts";
-import { DEFAULT_POOL } from "../spec/names.ts";
-import { BOOTSTRAP_POOL } from "./cluster/bootstrap-pool.ts";
+import { BOOTSTRAP_POOL, DEFAULT_POOL } from "../spec/names.ts";
 import { adoptDefaultPool, noteDefaultPoolDocument } from "./cluster/default-pool.ts";
 import {
   type ControllerState,

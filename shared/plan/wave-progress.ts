@@ -42,6 +42,14 @@ type Standing = Pick<WaveProgress, "standing" | "message" | "needs">;
 
 const said = (resource: string, message: string): string => clip(`${shortName(resource)}: ${message}`, 500);
 
+/** Until a failed write has settled, a read can still show what its operation had begun. */
+function withoutSteps({ state }: Plan, touched: Set<string>): Standing {
+  const failed = state.writes.find((each) => touched.has(each.resource) && each.stage === "failed");
+  return failed
+    ? { standing: "working", message: said(failed.resource, "Waiting for GKE to show what a failed write left.") }
+    : { standing: "done", message: "GKE matches." };
+}
+
 function standingOf(input: PlanInput, plan: Plan, background: Background): Standing {
   const touched = new Set(background.holdback.changes.map(({ resource }) => resource));
   const steps = plan.steps.filter((step) => isStepOf(background, step));
@@ -65,11 +73,7 @@ function standingOf(input: PlanInput, plan: Plan, background: Background): Stand
   if (next) return { standing: "working", message: said(next.resource, next.gate?.message ?? summarise(next)) };
   const held = steps.find(({ gate }) => gate?.reason !== "Queued") ?? steps[0];
   if (held?.gate) return { standing: "held", message: said(held.resource, held.gate.message) };
-  // Until a failed write has settled, a read can still show what its operation had begun.
-  const failed = plan.state.writes.find((each) => touched.has(each.resource) && each.stage === "failed");
-  return failed
-    ? { standing: "working", message: said(failed.resource, "Waiting for GKE to show what a failed write left.") }
-    : { standing: "done", message: "GKE matches." };
+  return withoutSteps(plan, touched);
 }
 
 function waitingOf({ cluster, controls }: PlanInput, specs: RawSpec[], holdback: Holdback): Standing {

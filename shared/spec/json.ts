@@ -100,3 +100,8 @@ export function leavesOf(value: Json | undefined, path: Path = []): [Path, Json]
   if (members.length === 0) return path.length > 0 ? [[path, value]] : [];
   return members.flatMap(([key, member]) => leavesOf(member, [...path, key]));
 }
+
+export function nestsDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((member) => nestsDeeperThan(member, levels - 1));
+}

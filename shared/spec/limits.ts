@@ -1,6 +1,9 @@
 /** Past these, input is refused. They keep a cluster's status and controller state within one Firestore document. */
 export const LIMITS = {
   fileBytes: 16 * 1024 * 1024,
+  /** A Terraform state or plan, most of which is other resources. Values are counted by their commas and brackets. */
+  terraformBytes: 128 * 1024 * 1024,
+  terraformValues: 10_000_000,
   yamlAliases: 10_000,
   /** Levels of maps and lists in one document. Firestore stores 20. */
   nesting: 20,

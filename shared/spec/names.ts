@@ -10,6 +10,8 @@ export interface ResourceId {
 }
 
 export const DEFAULT_POOL = "default-pool";
+/** The pool that we create a cluster with, when it has none to start from. */
+export const BOOTSTRAP_POOL = "gker-bootstrap";
 
 const LABEL = /^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/;
 const LABEL_RULE = "1 to 40 lowercase letters, digits and hyphens, starting with a letter and not ending in a hyphen";

@@ -1,7 +1,16 @@
 import { combinationFaults, isAutopilot } from "./combinations.ts";
 import { type Message, specMessage } from "./descriptor.ts";
 import type { Finding, NamedDocument, SpecDocument } from "./document.ts";
-import { isEmptyObject, isObject, type Json, type JsonObject, listOf, objectOf, without } from "./json.ts";
+import {
+  isEmptyObject,
+  isObject,
+  type Json,
+  type JsonObject,
+  listOf,
+  nestsDeeperThan,
+  objectOf,
+  without,
+} from "./json.ts";
 import { LIMITS } from "./limits.ts";
 import { groupByCluster, kindOf, nameFault, type ResourceId, splitName } from "./names.ts";
 import { readPolicy } from "./policy.ts";
@@ -15,11 +24,6 @@ export type Checked =
 
 const byteSize = (value: unknown): number => Buffer.byteLength(JSON.stringify(value) ?? "");
 const kib = (bytes: number): string => `${bytes / 1024} KiB`;
-
-function nestsDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return levels === 0 || Object.values(value).some((member) => nestsDeeperThan(member, levels - 1));
-}
 
 function limitFault(data: unknown): string | undefined {
   if (nestsDeeperThan(data, LIMITS.nesting)) return `the document is nested deeper than the limit of ${LIMITS.nesting}`;

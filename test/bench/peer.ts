@@ -33,9 +33,10 @@ export async function openPeer(simulator: RemoteSimulator, folder: string, files
     NO_PROXY: "127.0.0.1",
     CHECKPOINT_DISABLE: "1",
     TF_IN_AUTOMATION: "1",
+    TF_CLI_ARGS: "-no-color",
   };
   const tofu = (...args: string[]) =>
-    simulator.ask("run", { argv: [join(TOOLS, "env/bin/tofu"), ...args, "-no-color"], cwd: folder, env });
+    simulator.ask("run", { argv: [join(TOOLS, "env/bin/tofu"), ...args], cwd: folder, env });
   succeeded(await tofu("init", `-plugin-dir=${join(TOOLS, "plugins")}`));
   return tofu;
 }

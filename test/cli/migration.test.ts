@@ -1,10 +1,9 @@
-import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { commandsIn } from "../support/manual.ts";
 import { liveShell } from "./live-shell.ts";
 import { PARENT, SHOP } from "./shell.ts";
 
-const PAGE = readFileSync(new URL("../../docs/migration.md", import.meta.url), "utf8");
-const COMMANDS = [...PAGE.matchAll(/```sh\n([^]*?)```/g)].flatMap(([, block = ""]) => block.trim().split("\n"));
+const COMMANDS = ["From Config Connector", "Rehearse"].flatMap((heading) => commandsIn("migration.md", heading));
 
 /** What the old tool made. */
 const CLUSTER = {

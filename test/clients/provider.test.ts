@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { SimState } from "../../infra/local/simulator/index.ts";
+import { readManifests } from "../../shared/manifests/read.ts";
 import { idOf } from "../../shared/spec/names.ts";
 import { peerMissing } from "../bench/peer.ts";
 import { startSimulator } from "../bench/simulator.ts";
@@ -38,12 +39,30 @@ async function reconcile(story: Story, stage: Stage, created: SimState) {
   return { writes: world.writes(), faults };
 }
 
+/** What keeps manifests that are converted from these files from being adopted in silence. */
+async function moveIn(texts: string[], snapshot: SimState) {
+  const { documents, errors, warnings } = readManifests(texts.map((text, index) => ({ file: `${index}.json`, text })));
+  const world = createWorld({ start: Date.now(), simulator: { switches, state: { ...snapshot, calls: [] } } });
+  await world.converge(...documents);
+  const unsynced = (await world.statuses()).filter(({ phase }) => phase !== "Synced");
+  return {
+    documents: documents.length,
+    faults: [
+      ...[...errors, ...warnings].map(({ path, message }) => `${path}: ${message}`),
+      ...unsynced.map(({ resource, conditions }) => `${resource}: ${conditions[1]?.message}`),
+      ...world.writes().map(({ rpc, resource }) => `${rpc} ${resource}`),
+    ].filter((fault) => !fault.includes("these pools have no resource in the input")),
+  };
+}
+
 describe.skipIf(peerMissing)("our requests beside those of Terraform's provider", () => {
   const cases: Case[] = [];
   const faults: string[] = [];
 
+  let provider: Awaited<ReturnType<typeof providerRun>>;
+
   beforeAll(async () => {
-    const provider = await providerRun();
+    provider = await providerRun();
     for (const story of STORIES) {
       for (const stage of ["created", "changed"] as const) {
         const name = stage === "created" ? story.name : `${story.name}, updated`;
@@ -57,6 +76,18 @@ describe.skipIf(peerMissing)("our requests beside those of Terraform's provider"
 
   test("we adopt the provider's clusters without a write, and reach each state without a refusal", () => {
     expect(faults).toEqual([]);
+  });
+
+  const SIZE_IN_DOUBT = expect.stringMatching(/-web\.node_count: left out: initial_node_count differs/);
+  test.each([
+    ["created", [], []],
+    // The provider's state lags behind a resize, and it never sends this switch as false.
+    ["changed", [SIZE_IN_DOUBT, SIZE_IN_DOUBT], [expect.stringContaining("cpuCfsQuota: true to false")]],
+  ] as const)("its state as %s is adopted without a write", async (stage, alone, withCode) => {
+    const { state, code } = provider[stage].files;
+    const documents = STORIES.flatMap((story) => documentsOf(story, stage)).length;
+    expect.soft(await moveIn([state], provider[stage])).toEqual({ documents, faults: alone });
+    expect(await moveIn([state, code], provider[stage])).toEqual({ documents, faults: withCode });
   });
 
   testDifferences(() => cases, PROVIDER_DIFFERENCES);

@@ -47,13 +47,19 @@ function configuration(stage: Stage) {
   return JSON.stringify({ resource }, null, 2);
 }
 
-/** Applies each stage with the provider. A snapshot holds the clusters, and the writes of that stage alone. */
+/**
+ * Applies each stage with the provider. A snapshot holds the clusters, the writes of that stage alone, and the
+ * files of a team that moves in.
+ */
 export async function runProvider(simulator: RemoteSimulator, folder: string) {
   async function apply(stage: Stage) {
     const tofu = await openPeer(simulator, folder, { "main.tf.json": configuration(stage) });
     await simulator.ask("clearCalls");
     succeeded(await tofu("apply", "-auto-approve", "-refresh=false", "-parallelism=30"));
-    return simulator.ask("snapshot");
+    const snapshot = await simulator.ask("snapshot");
+    const state = succeeded(await tofu("show", "-json")).stdout;
+    succeeded(await tofu("plan", "-state=none.tfstate", "-out=code.plan"));
+    return { ...snapshot, files: { state, code: succeeded(await tofu("show", "-json", "code.plan")).stdout } };
   }
   return { created: await apply("created"), changed: await apply("changed") };
 }

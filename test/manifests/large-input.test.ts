@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { countSeparators, INPUT_LIMITS, MEMBERS, noUsage } from "../../shared/manifests/yaml/limits.ts";
 import { LIMITS } from "../../shared/spec/limits.ts";
 import { read, readFiles } from "./support.ts";
+import { CLUSTER, clusterValues, resource, state } from "./terraform-support.ts";
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const filesOf = (count, text) => Object.fromEntries(times(count, (index) => [`${index}.yaml`, text]));
@@ -120,5 +121,25 @@ describe("5,000 clusters in one file are read", { timeout: 120_000 }, () => {
     const usage = noUsage();
     countSeparators(usage, text);
     expect((usage.separators * LIMITS.fileBytes) / text.length).toBeLessThan(INPUT_LIMITS.separators);
+  });
+});
+
+describe("a Terraform state", { timeout: 120_000 }, () => {
+  const beside = (others: object[]) => JSON.stringify(state(...others, resource(CLUSTER, clusterValues())));
+
+  test("is read far past the limits on manifests", () => {
+    const record = resource("google_dns_record_set", { rrdatas: times(50, (index) => `${index}`.repeat(10)) });
+    const text = beside(times(40_000, () => record));
+    expect(text.length).toBeGreaterThan(2 * LIMITS.fileBytes);
+    expect(read(text)).toMatchObject({ errors: [], documents: [{}] });
+  });
+
+  test.each(
+    [
+      ["x".repeat(LIMITS.terraformBytes), "the limit on a Terraform file is 128 MiB"],
+      [Array(LIMITS.terraformValues).fill(0), "the limit on values in a Terraform file is 10000000"],
+    ].map(([value, message]) => ({ value, message })),
+  )("is refused past $message", ({ value, message }) => {
+    expect(messages(read(beside([resource("local_file", { value })])))).toEqual([message]);
   });
 });

@@ -1,6 +1,6 @@
 /** Requests in the form that gcloud and Terraform's provider send, and the refusals that reports quote. */
 import { describe, expect, test } from "vitest";
-import { importCluster } from "../../shared/api/import-spec.ts";
+import { importCluster } from "../../shared/fields/chosen.ts";
 import { preview } from "../../shared/api/preview.ts";
 import { savedGke } from "../../shared/api/saved-gke.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { importCluster } from "../../shared/api/import-spec.ts";
+import { importCluster } from "../../shared/fields/chosen.ts";
 import { type JsonObject, setAt } from "../../shared/spec/json.ts";
 import { checkDocument } from "../../shared/spec/validate.ts";
 import { createWorld, doc, fullName, type World } from "../support/world.ts";

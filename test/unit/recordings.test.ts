@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { importCluster } from "../../shared/api/import-spec.ts";
+import { importCluster } from "../../shared/fields/chosen.ts";
 import { preview, type Preview } from "../../shared/api/preview.ts";
 import { savedGke } from "../../shared/api/saved-gke.ts";
 import { getAt, type Json } from "../../shared/spec/json.ts";

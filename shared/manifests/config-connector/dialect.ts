@@ -26,7 +26,7 @@ import {
   warn,
 } from "../objects/item.ts";
 import { itemsOf, named } from "../objects/lookup.ts";
-import { settleAsTerraform } from "../terraform/settle.ts";
+import { settleAsProvider } from "../provider/settle.ts";
 import { findNamed, guessLink, linkTo, literalAt, type Referent } from "../translation/references.ts";
 import { checkEnvelope, dropField, setField, specSource } from "../translation/settle.ts";
 import { translate } from "../translation/translate.ts";
@@ -194,7 +194,7 @@ function candidates(item: Item, clusters: Clusters): Candidate[] {
   if (abandons || candidate.kind === "Cluster")
     setPolicy(candidate, "onDelete", abandons ? "abandon" : "delete", deletion);
   if (candidate.kind === "Cluster") finishCluster(candidate);
-  return [settleAsTerraform(candidate)];
+  return [settleAsProvider(candidate)];
 }
 
 export const CONFIG_CONNECTOR: Dialect = {

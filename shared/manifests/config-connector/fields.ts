@@ -1,4 +1,4 @@
-import { TERRAFORM_RULES } from "../terraform/fields.ts";
+import { PROVIDER_RULES } from "../provider/fields.ts";
 import { type FieldTable, mergeRules, type Rule, words } from "../translation/rules.ts";
 
 const network: Rule = { to: "network", refersTo: "network" };
@@ -8,7 +8,7 @@ const bootDiskKey: Rule = { to: "bootDiskKmsKey", refersTo: "kmsKey" };
 const oldAccount: Rule = { to: "serviceAccount", replacedBy: "serviceAccountRef.external" };
 
 export const KCC_FIELDS: FieldTable = {
-  rules: mergeRules(TERRAFORM_RULES, {
+  rules: mergeRules(PROVIDER_RULES, {
     Cluster: {
       clusterTelemetry: { betaOnly: { type: ["ENABLED", "UNSPECIFIED"] } },
       labels: { to: "resourceLabels", replacedBy: "metadata.labels" },

@@ -10,7 +10,7 @@ import {
 } from "../objects/candidate.ts";
 import { clusterIdOf, poolIdOf } from "../objects/identity.ts";
 import { annotation, choiceAt, fail, flagAt, type Item, onlyKeys, type Place, valueAt, warn } from "../objects/item.ts";
-import { settleAsTerraform } from "../terraform/settle.ts";
+import { settleAsProvider } from "../provider/settle.ts";
 import { checkEnvelope } from "../translation/settle.ts";
 import { translate } from "../translation/translate.ts";
 import { CROSSPLANE_FIELDS } from "./fields.ts";
@@ -113,7 +113,7 @@ function candidates(item: Item, clusters: Clusters): Candidate[] {
   candidate.spec = translateProvider(candidate, "forProvider");
   const initialOnly = addInitial(candidate);
   readPolicy(candidate);
-  settleAsTerraform(candidate);
+  settleAsProvider(candidate);
   const ignore = new Set(
     initialOnly.filter((path) => getAt(candidate.spec, path) !== undefined).map((path) => path.join(".")),
   );

@@ -1,4 +1,4 @@
-import { TERRAFORM_RULES } from "../terraform/fields.ts";
+import { LATER_RULES, PROVIDER_RULES } from "../provider/fields.ts";
 import type { Referent } from "../translation/references.ts";
 import { type FieldTable, mergeRules, type Rule, words } from "../translation/rules.ts";
 
@@ -8,17 +8,13 @@ function referable(to: string, refersTo: Referent): Record<string, Rule> {
 }
 
 export const CROSSPLANE_FIELDS: FieldTable = {
-  rules: mergeRules(TERRAFORM_RULES, {
+  rules: mergeRules(mergeRules(PROVIDER_RULES, LATER_RULES), {
     Cluster: {
       ...referable("network", "network"),
       ...referable("subnetwork", "subnetwork"),
-      autopilotClusterPolicyConfig: "autopilot.clusterPolicyConfig",
-      autopilotPrivilegedAdmission: "autopilot.privilegedAdmissionConfig.allowlistPaths",
-      dataplaneOptimizationMode: "networkConfig.dataplaneV2Config.scalabilityMode",
       deletionProtection: { gives: "policy.onDelete" },
       enableK8SBetaApis: "enableK8sBetaApis",
       ignoreNodeCountChanges: { dropped: "the size of a cluster's default pool is never enforced" },
-      networkPerformanceConfig: "networkConfig.networkPerformanceConfig",
       project: { gives: "the project" },
       removeDefaultNodePool: { gives: "policy.removeDefaultPool" },
       skipNodePoolRefresh: { dropped: "it only tunes how Crossplane reads the cluster" },
@@ -32,20 +28,11 @@ export const CROSSPLANE_FIELDS: FieldTable = {
     },
     NodeConfig: {
       ...referable("serviceAccount", "account"),
-      gpudirectStrategy: "gpuDirectConfig.gpuDirectStrategy",
       index: { dropped: "it is only Crossplane's key for merging lists" },
-    },
-    ClusterAutoscaling: {
-      autoProvisioningLocations: "autoprovisioningLocations",
-      defaultComputeClassEnabled: "defaultComputeClassConfig.enabled",
     },
     DNSEndpointConfig: { enableK8SCertsViaDns: "enableK8sCertsViaDns", enableK8STokensViaDns: "enableK8sTokensViaDns" },
     HugepagesConfig: { hugepageSize1G: "hugepageSize1g", hugepageSize2M: "hugepageSize2m" },
-    IPAllocationPolicy: { additionalIpRangesConfig: "additionalIpRangesConfigs" },
-    LinuxNodeConfig: { hugepagesConfig: "hugepages" },
-    NodeConfigDefaults: { insecureKubeletReadonlyPortEnabled: "nodeKubeletConfig.insecureKubeletReadonlyPortEnabled" },
     PrivateClusterConfig: referable("privateEndpointSubnetwork", "subnetwork"),
-    WindowsNodeConfig: { osversion: "osVersion" },
   }),
   lacks: {
     AcceleratorConfig: words("acceleratorCount acceleratorType"),

@@ -3,6 +3,9 @@ import { didYouMean, nearest } from "../../spec/suggest.ts";
 import { type Usage, use } from "../yaml/limits.ts";
 import { type Located, locateMember, typedText } from "../yaml/locate.ts";
 
+/** `inFolder`: the user named its folder, and not the file itself. */
+export type Source = { file: string; text: string; inFolder?: boolean };
+
 export type Diagnostic = {
   file: string;
   line?: number;
@@ -36,6 +39,8 @@ export interface Item {
   input: Input;
   file: string;
   line: number;
+  /** Of a Terraform resource, which is found by this and not by a line. */
+  address?: string;
   root: JsonObject;
   /** `root` with its lines. */
   node: Located;
@@ -84,6 +89,8 @@ export function report(input: Input, error: Diagnostic): void {
 function diagnostic(item: Item, place: Place, message: string): Diagnostic {
   // Without a space after the colon, a secret becomes part of its key.
   const shown = showPath(place).replace(/\b(password|clientKey)[:= ].*/s, "$1…");
+  if (item.address)
+    return { file: item.file, path: clip([item.address, shown].filter(Boolean).join("."), 600), message };
   const path = place.length > 0 ? { path: clip(shown, 300) } : {};
   return { file: item.file, line: markAt(item, place).line, ...path, message };
 }

@@ -34,6 +34,8 @@ export type Rules = Record<string, Record<string, Rule | string>>;
 
 export interface FieldTable {
   rules: Rules;
+  /** A key as the rules spell it, if the dialect does otherwise. */
+  spell?: (key: string) => string;
   /**
    * By message, GKE's fields that the dialect does not have; the others keep their names. Without this, the
    * dialect has only the fields that have a rule.

@@ -12,6 +12,8 @@ export interface Translation {
   table: FieldTable;
   /** The name or path that a reference, such as `networkRef`, resolves to. */
   resolve(place: Place, referent: Referent): string | undefined;
+  /** Takes the keys that have no rule, which are otherwise errors. */
+  onUnknown?(place: Place): void;
 }
 
 /** A place in the user's file, and the native path that it is becoming. */
@@ -89,6 +91,11 @@ function translateBlock(translation: Translation, message: Message, move: Move, 
   return isEmptyObject(block) ? undefined : { ...move.defaults, ...block };
 }
 
+/** The key of a block that the rules spell as `name`. */
+function keyNamed({ candidate, table }: Translation, place: Place, name: string): string {
+  return Object.keys(objectOf(valueAt(candidate.item, place))).find((key) => table.spell?.(key) === name) ?? name;
+}
+
 function translateList(translation: Translation, message: Message, move: Move, at: Cursor): Json | undefined {
   const { candidate } = translation;
   const { item } = candidate;
@@ -97,7 +104,7 @@ function translateList(translation: Translation, message: Message, move: Move, a
   const members = new Map<string | number, JsonObject>();
   for (const index of list.keys()) {
     const source = [...at.source, index];
-    const key = move.keyedBy ? textAt(item, [...source, move.keyedBy]) : members.size;
+    const key = move.keyedBy ? textAt(item, [...source, keyNamed(translation, source, move.keyedBy)]) : members.size;
     if (key === undefined) fail(item, source, `needs ${move.keyedBy}`);
     else if (members.has(key)) fail(item, source, `${move.keyedBy} ${quote(String(key))} is repeated`);
     else {
@@ -130,8 +137,9 @@ function translateMessage(translation: Translation, message: Message, at: Cursor
   let result: JsonObject = {};
   for (const key of Object.keys(block)) {
     const source = [...at.source, key];
-    const rule = ruleFor(table, message, key);
-    if (!rule) unknownField(candidate.item, source, () => suggestion(table, message, key));
+    const rule = ruleFor(table, message, table.spell?.(key) ?? key);
+    if (!rule && translation.onUnknown) translation.onUnknown(source);
+    else if (!rule) unknownField(candidate.item, source, () => suggestion(table, message, key));
     else if (!("to" in rule)) leaveOut(translation, rule, source);
     else result = applyMove(translation, message, rule, { source, native: at.native }, result);
   }

@@ -2,6 +2,7 @@
 import { poolNamed } from "../../fields/observed.ts";
 import { hasAccelerators } from "../../fields/taints.ts";
 import { getAt, type JsonObject, objectOf, textOf } from "../../spec/json.ts";
+import { BOOTSTRAP_POOL } from "../../spec/names.ts";
 import type { ControllerState } from "../core/controller-state.ts";
 import type { Draft } from "../core/draft.ts";
 import type { EffectiveSpec } from "../core/effective-spec.ts";
@@ -10,8 +11,6 @@ import type { Step } from "../core/step.ts";
 import { poolBody } from "../pool/body.ts";
 import { deletePoolStep } from "../pool/delete.ts";
 import { firstPoolSpec } from "./default-pool.ts";
-
-export const BOOTSTRAP_POOL = "gker-bootstrap";
 
 /** What a project may demand of every node: its own account, a disk key, secure boot, and tags for its firewall. */
 const BORROWED = ["serviceAccount", "oauthScopes", "bootDiskKmsKey", "shieldedInstanceConfig", "tags"];

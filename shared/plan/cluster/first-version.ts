@@ -1,19 +1,11 @@
 /** The version at which a cluster is created. */
 import { isAutopilot } from "../../spec/combinations.ts";
 import { type JsonObject, textOf } from "../../spec/json.ts";
+import { hasPrefix, isFloor, meetsFloor, minorOf } from "../../spec/versions.ts";
 import type { Draft } from "../core/draft.ts";
 import type { EffectiveSpec } from "../core/effective-spec.ts";
 import { type AvailableVersions, unavailable } from "../upgrade/available.ts";
-import {
-  allVersions,
-  defaultVersion,
-  hasPrefix,
-  isFloor,
-  meetsFloor,
-  minorOf,
-  offeredVersions,
-  versionFor,
-} from "../upgrade/versions.ts";
+import { allVersions, defaultVersion, offeredVersions, versionFor } from "../upgrade/versions.ts";
 
 export interface FirstVersion extends Partial<Draft> {
   send?: string;

@@ -1,18 +1,10 @@
 /** Which versions GKE offers a cluster, and which of them lead to a floor. */
 import { channelOf } from "../../fields/observed.ts";
 import { type JsonObject, textOf } from "../../spec/json.ts";
+import { compareVersions, minorName, minorOf } from "../../spec/versions.ts";
 import type { Problem } from "../../status/resource-status.ts";
 import { found, type PlanInput, whyMissing } from "../core/input.ts";
-import {
-  allVersions,
-  compareVersions,
-  MAX_SKEW,
-  minorName,
-  minorOf,
-  nodeVersions,
-  offeredVersions,
-  versionFor,
-} from "./versions.ts";
+import { allVersions, MAX_SKEW, nodeVersions, offeredVersions, versionFor } from "./versions.ts";
 
 export interface AvailableVersions {
   /** GKE's server config. Without it a minor's alias stands in for a version, which GKE resolves itself. */

@@ -1,11 +1,12 @@
 /** Changing the release channel of a cluster whose version must change too. */
 import { type JsonObject, textOf } from "../../spec/json.ts";
+import { minorName, minorOf } from "../../spec/versions.ts";
 import type { Problem } from "../../status/resource-status.ts";
 import type { Draft } from "../core/draft.ts";
 import type { Step } from "../core/step.ts";
 import type { AvailableVersions } from "./available.ts";
 import type { Upgrades } from "./path.ts";
-import { minorName, minorOf, offeredVersions } from "./versions.ts";
+import { offeredVersions } from "./versions.ts";
 
 function cannotJoin(
   { resource }: Step,

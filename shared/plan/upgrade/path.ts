@@ -2,6 +2,7 @@
 import { poolsOf } from "../../fields/observed.ts";
 import { isAutopilot } from "../../spec/combinations.ts";
 import { getAt, type JsonObject, textOf } from "../../spec/json.ts";
+import { compareVersions, hasPrefix, isFloor, meetsFloor, minorName, minorOf } from "../../spec/versions.ts";
 import type { Note, Problem } from "../../status/resource-status.ts";
 import { stateOf } from "../core/controller-state.ts";
 import type { Draft } from "../core/draft.ts";
@@ -16,7 +17,7 @@ import {
   nodeVersionIn,
   unavailable,
 } from "./available.ts";
-import { compareVersions, hasPrefix, isFloor, MAX_SKEW, meetsFloor, minorName, minorOf } from "./versions.ts";
+import { MAX_SKEW } from "./versions.ts";
 
 /** A version that the control plane has or will have, with the step that brings it there. */
 interface ControlPlaneVersion {

@@ -9,6 +9,7 @@ import type { Difference } from "../../../fields/rule.ts";
 import { isSystemTaint, withoutTaints } from "../../../fields/taints.ts";
 import { apiMessage } from "../../../spec/descriptor.ts";
 import { getAt, type JsonObject, objectOf, setAt, textOf } from "../../../spec/json.ts";
+import { meetsFloor } from "../../../spec/versions.ts";
 import type { Problem } from "../../../status/resource-status.ts";
 import type { Draft } from "../../core/draft.ts";
 import type { StepOf } from "../../core/step.ts";
@@ -16,7 +17,6 @@ import { changeOf, compare, type Comparison, type PoolComparison } from "../../u
 import type { ManagedPool, ManagedResource } from "../../update/managed-resource.ts";
 import { creationProblems, effectiveIn } from "../../update/prerequisites.ts";
 import { floorOf } from "../../upgrade/path.ts";
-import { meetsFloor } from "../../upgrade/versions.ts";
 import { fillBlocks, poolBody } from "../body.ts";
 import type { PoolContext } from "../context.ts";
 import { createPoolStep, firstPoolVersion } from "../create.ts";

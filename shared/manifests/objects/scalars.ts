@@ -1,7 +1,7 @@
-import { type Field, type Message, specMessage } from "../spec/descriptor.ts";
-import { isObject, type Json } from "../spec/json.ts";
-import { type Candidate, sourceOf } from "./objects/candidate.ts";
-import { fail, flagOf, markAt, type Place } from "./objects/item.ts";
+import { type Field, type Message, specMessage } from "../../spec/descriptor.ts";
+import { isObject, type Json } from "../../spec/json.ts";
+import { type Candidate, sourceOf } from "./candidate.ts";
+import { fail, flagOf, markAt, type Place } from "./item.ts";
 
 /** Fields that may hold a script, where `${…}` is meant as it stands. */
 const SCRIPTS = new Set(["metadata", "args"]);
@@ -33,8 +33,9 @@ function mendScalar(candidate: Candidate, field: Field, value: Json, path: Place
     if (field.type === "string") return mendText(candidate, field, value, path);
     return typeof value === "number" ? mendNumber(candidate, value, path) : value;
   }
-  const isFreeText =
-    SCRIPTS.has(field.name) || (field.name === "description" && candidate.item.group === "gke-reconciler");
+  const { group, address } = candidate.item;
+  // Terraform has filled in all its own placeholders.
+  const isFreeText = address || SCRIPTS.has(field.name) || (field.name === "description" && group === "gke-reconciler");
   if (!isFreeText && /\$\{[^{}]*\}/.test(value)) {
     fail(
       candidate.item,

@@ -1,5 +1,5 @@
 /** Short documents for a live cluster: what someone chose, and nothing that GKE did. */
-import { type Canonical, canonicalOf } from "../fields/canonical.ts";
+import { type Canonical, canonicalOf } from "./canonical.ts";
 import {
   AUTOPILOT_DECIDES,
   AUTOPROVISIONING,
@@ -8,18 +8,16 @@ import {
   type Defaults,
   POOL_DEFAULTS,
   PRIVATE_DEFAULTS,
-} from "../fields/defaults.ts";
-import { prune } from "../fields/desired.ts";
-import { diffMessage, effectiveValue, offSwitches, valueMeets, valueOfAbsence } from "../fields/diff.ts";
-import { baseOf, poolsOf } from "../fields/observed.ts";
-import { withoutComputedEnds } from "../fields/resent.ts";
-import { isSystemTaint, withoutTaints } from "../fields/taints.ts";
-import { BOOTSTRAP_POOL } from "../plan/cluster/bootstrap-pool.ts";
-import { minorName, minorOf } from "../plan/upgrade/versions.ts";
+} from "./defaults.ts";
+import { prune } from "./desired.ts";
+import { diffMessage, effectiveValue, offSwitches, valueMeets, valueOfAbsence } from "./diff.ts";
+import { baseOf, poolsOf } from "./observed.ts";
+import { withoutComputedEnds } from "./resent.ts";
+import { isSystemTaint, withoutTaints } from "./taints.ts";
 import { IP_ENDPOINTS } from "../spec/aliases.ts";
 import { isAutopilot } from "../spec/combinations.ts";
 import { type Field, type Message, specMessage } from "../spec/descriptor.ts";
-import { MARKER_LABEL, type NamedDocument } from "../spec/document.ts";
+import { type Finding, MARKER_LABEL, type NamedDocument } from "../spec/document.ts";
 import {
   getAt,
   isEmptyObject,
@@ -31,10 +29,11 @@ import {
   textOf,
   without,
 } from "../spec/json.ts";
-import { idOf, isZone, type Kind, poolName } from "../spec/names.ts";
+import { BOOTSTRAP_POOL, idOf, isZone, type Kind, poolName } from "../spec/names.ts";
 import { mapMembers, withoutOutputs } from "../spec/outputs.ts";
 import { withoutSecrets } from "../spec/secrets.ts";
 import { checkDocument } from "../spec/validate.ts";
+import { minorName, minorOf } from "../spec/versions.ts";
 
 /** `null` for a value that equals its absence. A chosen block, or a member of a list or map, counts even when empty. */
 function shorten(field: Field, canonical: Canonical, value: Json): Json {
@@ -115,7 +114,7 @@ function asRoutesBased(spec: JsonObject): JsonObject {
   };
 }
 
-const isOthersLabel = (key: string): boolean =>
+export const isOthersLabel = (key: string): boolean =>
   [MARKER_LABEL, "managed-by-cnrm"].includes(key) || /^(goog-|cnrm-lease-)/.test(key);
 
 /** The short name serves, except under Shared VPC. */
@@ -124,7 +123,7 @@ function networkName(live: JsonObject, field: string, project: string): Json | u
   return path && !path.startsWith(`projects/${project}/`) ? path : live[field];
 }
 
-function clusterSpec(cluster: string, live: JsonObject): JsonObject {
+export function clusterSpec(cluster: string, live: JsonObject): JsonObject {
   const { project, location } = idOf(cluster);
   const names = {
     network: networkName(live, "network", project),
@@ -192,7 +191,8 @@ function inherited(cluster: JsonObject): Defaults {
   return Object.fromEntries(Object.entries(values).filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
 
-function poolSpec(live: JsonObject, cluster: JsonObject): JsonObject {
+/** Its version is left out while it is its control plane's, unless `keepsVersion`. */
+export function poolSpec(live: JsonObject, cluster: JsonObject, keepsVersion = false): JsonObject {
   const untainted = withoutTaints(baseOf("NodePool", live), (key) => isSystemTaint(key, live));
   const base = withoutOutputs(specMessage("NodePool"), withoutSecrets(untainted));
   const short = withoutEmptyValues(specMessage("NodePool"), without(base, "name", "version", "initialNodeCount"));
@@ -208,29 +208,36 @@ function poolSpec(live: JsonObject, cluster: JsonObject): JsonObject {
   const size = Number(live.initialNodeCount ?? 0);
   const [minor, clusterMinor] = [minorOf(textOf(live.version)), minorOf(textOf(cluster.currentMasterVersion))];
   return {
-    ...(minor > 0 && minor < clusterMinor && { version: minorName(minor) }),
+    ...(minor > 0 && (keepsVersion || minor < clusterMinor) && { version: minorName(minor) }),
     ...(getAt(live, "autoscaling.enabled") ? size > 0 && { initialNodeCount: size } : { nodeCount: size }),
     ...spec,
   };
 }
 
 /** GKE may hold what a spec cannot say. Leaving that out only leaves it unmanaged. */
-function validDocument(resource: string, spec: JsonObject): NamedDocument {
+export function withoutFaults(resource: string, spec: JsonObject): { spec: JsonObject; dropped: Finding[] } {
   const checked = checkDocument(resource, { spec });
-  if (checked.ok) return { resource, document: checked.document };
+  if (checked.ok) return { spec: checked.document.spec, dropped: [] };
   const rest = checked.faults.reduce((short, { path: [, ...path] }) => {
     const end = path.findIndex((part) => typeof part === "number");
     return path.length > 0 ? setAt(short, path.slice(0, end < 0 ? undefined : end).map(String), undefined) : short;
   }, spec);
-  return rest === spec ? { resource, document: { spec } } : validDocument(resource, rest);
+  if (rest === spec) return { spec, dropped: [] };
+  const next = withoutFaults(resource, rest);
+  return { spec: next.spec, dropped: [...checked.faults, ...next.dropped] };
 }
 
-export function importCluster(cluster: string, live: JsonObject): NamedDocument[] {
+const validDocument = (resource: string, spec: JsonObject): NamedDocument => ({
+  resource,
+  document: { spec: withoutFaults(resource, spec).spec },
+});
+
+export function importCluster(cluster: string, live: JsonObject, poolVersions = false): NamedDocument[] {
   const isGkes = (pool: JsonObject): boolean =>
     isAutopilot(live) || getAt(pool, "autoscaling.autoprovisioned") === true || pool.name === BOOTSTRAP_POOL;
   const pools = poolsOf(live).filter((pool) => !isGkes(pool));
   return [
     validDocument(cluster, clusterSpec(cluster, live)),
-    ...pools.map((pool) => validDocument(poolName(cluster, textOf(pool.name)), poolSpec(pool, live))),
+    ...pools.map((pool) => validDocument(poolName(cluster, textOf(pool.name)), poolSpec(pool, live, poolVersions))),
   ];
 }

@@ -5,7 +5,7 @@ import { valueAt, warn } from "../objects/item.ts";
 import { dropField, isOn, setField, settle, specSource } from "../translation/settle.ts";
 
 /** Terraform's provider lists only a zonal cluster's additional zones. */
-function addOwnZone(candidate: Candidate): void {
+export function addOwnZone(candidate: Candidate): void {
   const [zone = "", others] = [candidate.id?.location, listOf(getAt(candidate.spec, "locations"))];
   if (candidate.kind !== "Cluster" || !isZone(zone) || others.length === 0 || others.includes(zone)) return;
   setField(candidate, "locations", [...others, zone], specSource(candidate, "locations"));
@@ -43,7 +43,7 @@ function warnOfEmptyWorkloadPool(candidate: Candidate): void {
 }
 
 /** Gives values the meaning that they have in Terraform's provider, on which Config Connector and Crossplane are built. */
-export function settleAsTerraform(candidate: Candidate): Candidate {
+export function settleAsProvider(candidate: Candidate): Candidate {
   addOwnZone(candidate);
   dropIdleAccelerators(candidate);
   readEmptyGroup(candidate);

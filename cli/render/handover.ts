@@ -1,0 +1,63 @@
+/** What `convert --handover` prints: Terraform code, in which all that is not a `removed` block is a comment. */
+import type { Release } from "../../shared/manifests/terraform/handover.ts";
+import { shellWord } from "./names.ts";
+
+const SHOWN = 20;
+
+const removed = (from: string): string[] => [
+  "removed {",
+  `  from = ${from}`,
+  "  lifecycle {",
+  "    destroy = false",
+  "  }",
+  "}",
+];
+
+/** A key or a file name may hold a line break, after which the rest would be code. */
+const comment = (...lines: string[]): string[] => lines.map((line) => `# ${line.replace(/[\r\n]+/g, " ")}`);
+
+const listed = (addresses: string[]): string[] => [
+  ...addresses.slice(0, SHOWN).map((address) => `  ${address}`),
+  ...(addresses.length > SHOWN ? [`  and ${addresses.length - SHOWN} more`] : []),
+];
+
+function besideOthers({ module, others }: Extract<Release, { by: "resources" }>): string[] {
+  return comment(
+    `Keep the call of ${module}, and delete only the resource blocks below from its code.`,
+    "Deleting the call would DESTROY what else it holds, and a block for the whole module would forget it:",
+    ...listed(others),
+    "If you cannot edit the module, use a copy of it, or hand all of that over too: delete the call, and write",
+    ...removed(module).map((line) => `  ${line}`),
+    "in place of the blocks below. Nothing then manages those resources until you import them again.",
+  );
+}
+
+function linesOf(release: Release): string[] {
+  if (release.by === "module")
+    return [...comment(`Delete the call of ${release.from}. It holds nothing else.`), ...removed(release.from)];
+  if (release.by === "resources")
+    return [
+      ...(release.module ? besideOthers(release) : comment("Delete these resource blocks.")),
+      ...release.from.flatMap(removed),
+    ];
+  return comment(
+    `There is no removed block for ${release.block}. It cannot name one instance, so it would also take:`,
+    ...listed(release.staying),
+    "Run these instead, and only then take those instances out of the code. In the other order an apply DESTROYS them.",
+    ...release.addresses.map((address) => `  terraform state rm ${shellWord(address)}`),
+  );
+}
+
+export function handoverLines(files: { file: string; releases: Release[] }[]): string[] {
+  const header = comment(
+    "Add this to the root module, with Terraform 1.7, OpenTofu 1.10 or later.",
+    'Apply it only if the plan says "0 to destroy". References to these resources must become data sources.',
+  );
+  return [
+    ...header,
+    ...files.flatMap(({ file, releases }) => [
+      ...(files.length > 1 ? ["", ...comment(`For the root module of ${file}:`)] : []),
+      ...releases.flatMap((release) => ["", ...linesOf(release)]),
+    ]),
+  ];
+}
