@@ -75,6 +75,7 @@ export async function tellRollouts(
   const news = (record: ClusterRecord): unknown => [
     record.waves?.map(({ token, standing, needs }) => [token, standing, needs]),
     record.state.writes.some(isUnderWay) && holdbacks.some(({ stopped, phase }) => stopped || phase !== "Updating"),
+    holdbacks.some(({ stopped }) => stopped) && record.state.writes.some(({ stage }) => stage === "failed"),
   ];
   const urgent = harm(after).some((each) => !harm(before).includes(each));
   if (urgent || !sameJson(news(before), news(after))) await wakeRollouts(ports, strategiesOf(holdbacks), urgent);

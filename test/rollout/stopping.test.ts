@@ -59,6 +59,15 @@ describe("a rollout halts, and production never sees the change", () => {
   });
 });
 
+test("an undo that follows a failed creation does not go on trying to create the pool", async () => {
+  const fleet = await createFleet({ ...WAVES, onFailure: "undo" });
+  fleet.sim.injectFault({ rpc: "CreateNodePool", times: 1, effect: "fail" });
+  await fleet.change({ ...team("old"), pools: { batch: { nodeCount: 1 } } });
+  await fleet.until("Undone");
+  await fleet.expectNoWrite();
+  expect(fleet.live("try/batch")).toBeUndefined();
+});
+
 test("maxFailures lets that many clusters fail", async () => {
   const fleet = await createFleet({ maxFailures: 1 });
   fleet.sim.injectFault({ rpc: "SetLabels", times: 1, code: 3, message: "Bad label" });

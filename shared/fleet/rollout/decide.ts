@@ -201,13 +201,13 @@ function backward(given: Round): Decision {
   let round = { ...given, clusters: given.clusters.map(advance) };
   if (rollout.pausedBy) return settled(stoppedAll(round), "Paused", pauseOf(rollout));
   const isOpen = (seen: Seen): boolean => isReached(seen) || seen.holdback.phase === "Updating";
-  // Only a pass that has seen the stop knows all that was begun, and a call with no answer may have begun nothing.
+  // Only a pass that has seen the stop knows all that was begun, and a write in doubt may have begun nothing.
   const isReady = (seen: Seen): boolean =>
     isOpen(seen) &&
     !isRunning(seen.holdback) &&
     (seen.holdback.phase === "Done" ||
       seen.holdback.changes.length === 0 ||
-      (progressOf(seen) !== undefined && !seen.unanswered));
+      (progressOf(seen) !== undefined && !seen.inDoubt));
   for (const wave of wavesOf(rollout.spec)) {
     const ready = membersOf(round, wave).filter(isReady);
     const worstFirst = ready.toSorted(

@@ -18,10 +18,10 @@ export interface Seen {
   holdback: Holdback;
   record: Pick<ClusterRecord, "waves" | "begun" | "lastPassAt">;
   unhealthy: Note[];
-  /** One of our writes is under way there. */
+  /** One of our writes is under way there, or may be. */
   writing: boolean;
-  /** It is not known yet whether GKE got that write. */
-  unanswered?: boolean;
+  /** It is not known yet whether GKE got a write, or what a failed creation left. */
+  inDoubt?: boolean;
   /** Why GKE, or the cluster's record, cannot be read. */
   unreadable?: string;
   eviction?: { at: number; message: string };
@@ -38,7 +38,9 @@ export function seenIn({ cluster, holdback }: Member, envelope: Envelope | undef
       holdback,
       record,
       writing,
-      unanswered: record.state.writes.some(({ stage }) => stage === "intended"),
+      inDoubt: record.state.writes.some(
+        ({ stage, action }) => stage === "intended" || (stage === "failed" && action === "create"),
+      ),
       unhealthy: unhealthyIn(record),
       unreadable: record.unreadable?.message,
     };
@@ -65,10 +67,12 @@ export function progressOf({ holdback, record }: Seen): WaveProgress | undefined
 export const inPhase = (all: Seen[], ...phases: ClusterPhase[]): Seen[] =>
   all.filter(({ holdback }) => phases.includes(holdback.phase));
 
-export const edited = (seen: Seen, edit: Partial<Holdback>): Seen => ({
-  ...seen,
-  holdback: { ...seen.holdback, ...edit },
-});
+export function edited(seen: Seen, edit: Partial<Holdback>): Seen {
+  const holdback = { ...seen.holdback, ...edit };
+  // Until a stop is stored, a pass may record an intent that this round has not read.
+  const isCutShort = isRunning(seen.holdback) && (holdback.stopped === true || holdback.phase === "Failed");
+  return { ...seen, holdback, writing: seen.writing || isCutShort };
+}
 
 export const stopped = (seen: Seen): Seen => (isRunning(seen.holdback) ? edited(seen, { stopped: true }) : seen);
 

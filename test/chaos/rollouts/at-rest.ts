@@ -34,14 +34,14 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
       const { underWay } = slotOf(cluster, path);
       return underWay && truth[path] !== underWay.value && here.some((member) => member.paths.includes(path));
     });
-    for (const path of differing.filter((each) => !unsent.includes(each))) {
+    for (const path of differing.filter((each) => !unsent.includes(each) && !cluster.addedLate.has(each))) {
       const { past, permits } = slotOf(cluster, path);
       expect(past.has(truth[path]), "drift is repaired", detail);
       const held = here.some((member) => member.paths.includes(path));
       expect(held && permits.has(truth[path]), "a cluster has the stored or the held value", detail);
     }
     for (const member of here.filter(({ phase }) => phase === "Skipped" || phase === "Undone")) {
-      const excused = [...member.restored, ...differing, ...(cluster.latePool ? [NEW_POOL] : [])];
+      const excused = [...member.restored, ...differing, ...cluster.addedLate];
       const kept = member.paths.filter((path) => paths.includes(path) && !excused.includes(path));
       expect(kept.length === 0, "a skip or an undo leaves the old values", () => `${kept.join()} of ${detail()}`);
     }

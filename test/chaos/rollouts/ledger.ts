@@ -65,10 +65,10 @@ export interface Cluster {
   evictedAt: number;
   /** Until when someone else's change, or a write that came after its lease, may be unseen. */
   disturbedUntil: number;
-  /** A write that came after its lease created the pool. Unlike a value, a pool is not put back as drift. */
-  latePool?: boolean;
+  /** The pool or keys that a write added after its lease. Unlike a changed value, they are not put back as drift. */
+  addedLate: Set<string>;
   /** The operation that a release started last, unless a user has taken the cluster out of its rollout since. */
-  busy?: { wave: number; until: number };
+  busy?: { member: Member; until: number };
 }
 
 export function createLedger(scheduler: Scheduler, verdict: Verdict, strategy: Strategy, files: Map<string, Fields>) {
@@ -80,6 +80,7 @@ export function createLedger(scheduler: Scheduler, verdict: Verdict, strategy: S
         PATHS.map((path) => [path, { permits: new Map([[stored[path], {}]]), past: new Set([stored[path]]) }]),
       ),
       voided: new Set(),
+      addedLate: new Set(),
       metric: { value: 0, since: 0 },
       evictedAt: 0,
       disturbedUntil: 0,

@@ -45,8 +45,15 @@ function onAccepted(ledger: Ledger, cluster: Cluster, member: Member, late: bool
   const [{ wave }, until] = [member, scheduler.lastOperationEnd];
   if (late) return ledger.count("excused: a write fell into the remaining gap");
   if (member.phase === "Updating") member.changedAt = until;
-  cluster.busy = { wave, until };
-  const busy = clusters.filter((each) => each.busy?.wave === wave && each.busy.until > scheduler.now());
+  cluster.busy = { member, until };
+  // An apply that takes a relabelled cluster over moves it, with its operation, to a later wave.
+  const isInWave = (each: Cluster) =>
+    membersOn(ledger, each).some(
+      (other) => other === each.busy?.member || (other.wave === wave && other.phase !== "Done"),
+    );
+  const busy = clusters.filter(
+    (each) => each.busy?.member.wave === wave && each.busy.until > scheduler.now() && isInWave(each),
+  );
   ledger.expect(busy.length <= placesIn(ledger, wave), "at most maxConcurrent change at once in GKE", () =>
     busy.map(({ resource }) => nameOf(resource)).join(),
   );
@@ -76,8 +83,8 @@ function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, permits: Per
     if (!accepted) return;
     ledger.count(`step: ${rpc}`);
     if (late) cluster.disturbedUntil = scheduler.lastOperationEnd + TIMING.settle;
-    if (late && rpc === "CreateNodePool") cluster.latePool = true;
     for (const [path, value] of changes) {
+      if (late && truth[path] === undefined) cluster.addedLate.add(path);
       const permit = permits?.get(path)?.get(value);
       expect(permit, "no cluster changes before its wave", () => what);
       const mover = permit?.member ?? permit?.back;
