@@ -122,6 +122,20 @@ const looking = (): CommandRow[] => [
     load: async () => (await import("./verbs/events.ts")).events,
   },
   {
+    name: "inventory",
+    about: "List all that runs, with or without a spec, and what is at risk",
+    options: flags.inventoryFlags(),
+    formats: ["wide", "csv", "html"],
+    examples: [
+      "inventory --project acme-prod",
+      "inventory --below 1.34",
+      "inventory --bulletin GCP-2026-012",
+      "inventory --live live.json -f rules/ --fail-on high",
+      "inventory -o html > fleet.html",
+    ],
+    load: async () => (await import("./verbs/inventory.ts")).inventory,
+  },
+  {
     name: "wait",
     about: "Wait until nothing is Progressing or Deleting",
     takesNames: true,

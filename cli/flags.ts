@@ -1,5 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
+import { namePartFault } from "../shared/spec/names.ts";
 import { parseSelector, type Selector } from "../shared/spec/selector.ts";
+import { SEVERITIES } from "../shared/spec/severity.ts";
 import { PHASES } from "../shared/status/resource-status.ts";
 import type { Format, Since } from "./io/context.ts";
 import { parseDuration, parseTime } from "./render/time.ts";
@@ -13,6 +15,8 @@ function refuse(message: string): never {
 
 /** An empty value is usually a shell variable that was not set, and must not mean "any" or "here". */
 const text = (value: string): string => value || refuse("It is empty.");
+
+const texts = (value: string, earlier: string[] = []): string[] => [...earlier, text(value)];
 
 function pair(value: string): [string, string] {
   const [, key, rest] = /^\s*([^=!\s]+)\s*==?(.*)$/s.exec(value) ?? [];
@@ -69,7 +73,7 @@ export const fileFlag = (): Option =>
   new Option(
     "-f, --file <path>",
     "manifests or Terraform state: a file, a folder, or - for standard input; repeats",
-  ).argParser((value, earlier?: string[]) => [...(earlier ?? []), text(value)]);
+  ).argParser(texts);
 
 export const policyFlag = (about: string): Option =>
   new Option("--policy <key=value>", `${about}; repeats`).argParser((value, earlier?: Record<string, string>) => ({
@@ -101,7 +105,7 @@ export const nowFlag = (): Option =>
 
 export const clusterFlag = (): Option =>
   new Option("--cluster <name>", "the cluster, by its short or full name; repeats")
-    .argParser((value, earlier?: string[]) => [...(earlier ?? []), text(value)])
+    .argParser(texts)
     .makeOptionMandatory();
 
 export const yesFlag = (): Option => new Option("-y, --yes", "do not ask");
@@ -133,6 +137,36 @@ export const waitFlags = (): Option[] => [new Option("--wait", "wait until the w
 export const liveFlag = (purpose: string): Option =>
   valued("--live <file>", `${purpose} the output of \`gcloud container clusters list\` or \`describe\``);
 
+function projects(value: string, earlier: string[] = []): string[] {
+  const given = value.split(",").map((each) => each.trim());
+  const [fault] = given.flatMap((each) => namePartFault("project", each) ?? []);
+  return fault ? refuse(`${fault}.`) : [...earlier, ...given];
+}
+
+const version = (value: string): string =>
+  /^v?(\d+\.\d+(\.\d+(-gke\.\d+)?)?)$/.exec(value.trim())?.[1] ??
+  refuse("Give a version such as 1.34 or 1.34.8-gke.1278000.");
+
+export const inventoryFlags = (): Option[] => [
+  // Other verbs take one project, so the list gets another name.
+  Object.assign(
+    new Option("--project <id>", "list this project, with or without a deployment; repeats").argParser(projects),
+    {
+      attributeName: () => "projects",
+    },
+  ),
+  valued("--location <name>", "look only in this region or zone"),
+  selectorFlag("metadata.labels, or with no spec by GKE's resource labels"),
+  new Option("--below <version>", "list only what runs an older version").argParser(version),
+  valued("--bulletin <id>", "list only what lacks the patch for this bulletin or CVE"),
+  new Option("-f, --file <path>", "judge by these Rule manifests too: a file, a folder or -; repeats").argParser(texts),
+  new Option("--fail-on <severity>", "exit with 1 on a finding that is at least this grave").choices([
+    ...SEVERITIES,
+    "unknown",
+  ]),
+  liveFlag("work offline from"),
+];
+
 export const devFlags = (): Option[] => [
   new Option("--port <number>", "the simulator's REST port (default: a free one)").argParser(whole(0, 65_535)),
   new Option("--speed <factor>", "divides the time of operations and timers (default: 60)").argParser(speed),
@@ -162,8 +196,6 @@ export const limitFlag = (): Option =>
 
 export const approveFlags = (): Option[] => [
   valued("--plan <id>", "refuse unless exactly that plan is pending"),
-  new Option("--only <path>", "allow only the changes at or below this path; repeats").argParser(
-    (value, earlier?: string[]) => [...(earlier ?? []), text(value)],
-  ),
+  new Option("--only <path>", "allow only the changes at or below this path; repeats").argParser(texts),
   new Option("--revoke", "take back the approval of steps that have not started").conflicts(["plan", "only"]),
 ];

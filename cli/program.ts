@@ -10,6 +10,7 @@ const NAME_HELP = "cluster, cluster/pool or a full resource name; a cluster cove
 
 const FOOTER = `
 Examples:
+  gker inventory --project P     See what runs and what is at risk, with nothing deployed
   gker dev -f clusters/          Try manifests on simulated GKE
   gker plan -f clusters/         Compare them with real GKE, with nothing deployed
   gker apply -f clusters/ --wait --host-project acme-ops

@@ -1,3 +1,4 @@
+import { type Bulletin, readBulletin } from "../shared/fleet/inventory/bulletins.ts";
 import type { HistoryEntry } from "../shared/reconcile/history.ts";
 import { isProbe } from "../shared/reconcile/probes.ts";
 import { getAt, isObject, type JsonObject, listOf, objectOf, textOf } from "../shared/spec/json.ts";
@@ -8,7 +9,7 @@ import { type Delivery, parseObject, parseTime } from "./delivery.ts";
 type Report = Pick<HistoryEntry, "kind" | "message" | "actor" | "operation"> & { at?: number; requeues: boolean };
 
 export type GkeEvent =
-  | { type: "report"; resource: string; report: Report; eviction?: { at?: number } }
+  | { type: "report"; resource: string; report: Report; eviction?: { at?: number }; bulletin?: Bulletin }
   | { type: "probe"; name: string }
   /** A `routine` event, such as a read, is expected on the topic. Any other points to a wrong sink or publisher. */
   | { type: "ignored"; why: string; routine: boolean };
@@ -97,6 +98,7 @@ function readNotification(id: ResourceId | undefined, type: string, payload: Jso
     at: parseTime(payload.operationStartTime) ?? parseTime(payload.endTime) ?? loggedAt,
     requeues: true,
   });
+  if (event.type === "report" && type === "SecurityBulletinEvent") return { ...event, bulletin: readBulletin(payload) };
   // The payload's times are the operation's, which may have begun hours before the eviction.
   return event.type === "report" && forcedPodsOut(payload) ? { ...event, eviction: { at: loggedAt } } : event;
 }

@@ -1,3 +1,4 @@
+import { recordBulletin } from "../shared/fleet/inventory/bulletins.ts";
 import { type Eviction, recordEviction } from "../shared/fleet/rollout/evictions.ts";
 import { parseControls } from "../shared/reconcile/envelopes.ts";
 import { serializeHistory } from "../shared/reconcile/history.ts";
@@ -35,6 +36,8 @@ export async function handleGkeEvent(ports: GkeEventPorts, delivery: Delivery): 
   const { resource } = event;
   const { requeues, at, ...entry } = event.report;
   const cluster = clusterOf(resource);
+  // The inventory also lists clusters that have no specs.
+  if (event.bulletin) await recordBulletin(store, cluster, event.bulletin);
   if (!(await store.hasSpecs(cluster))) {
     return log({
       severity: "DEBUG",

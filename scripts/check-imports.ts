@@ -13,12 +13,13 @@ const BELOW: Record<string, string[]> = {
   functions: ["shared/gcp", "shared/fleet"],
   "shared/gcp": ["shared/reconcile"],
   "shared/api": ["shared/fleet"],
-  "shared/fleet": ["shared/reconcile"],
+  "shared/fleet": ["shared/reconcile", "shared/cel"],
   "shared/reconcile": ["shared/plan"],
   "shared/plan": ["shared/status"],
   "shared/status": ["shared/fields"],
   "shared/fields": ["shared/spec"],
-  "shared/manifests": ["shared/fields"],
+  "shared/manifests": ["shared/cel"],
+  "shared/cel": ["shared/fields"],
   "shared/spec": [],
 };
 

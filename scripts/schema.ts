@@ -7,6 +7,7 @@ import { type Json, type JsonObject, listOf } from "../shared/spec/json.ts";
 import { LIMITS } from "../shared/spec/limits.ts";
 import type { Kind } from "../shared/spec/names.ts";
 import { POLICY_KEYS } from "../shared/spec/policy.ts";
+import { SEVERITIES } from "../shared/spec/severity.ts";
 import { refusalOf } from "../shared/spec/typed.ts";
 
 export const SCHEMA_FILE = fileURLToPath(new URL("../schema/manifest.schema.json", import.meta.url));
@@ -30,6 +31,8 @@ const OWN_FIELDS: Record<string, string> = {
   "Cluster.version": "A floor for the control plane's version, in quotes",
   "Cluster.nodeVersion": "A floor for the version of default-pool, in quotes",
   "NodePool.version": "A floor for the pool's version, in quotes",
+  "Cluster.minPatches": "For each minor, the least patch of the control plane; it never changes the minor",
+  "NodePool.minPatches": "For each minor, the least patch of the pool; it never changes the minor",
   "NodePool.nodeCount": "A fixed size per zone, when autoscaling is off",
   "NodePool.initialNodeCount": "The size per zone at creation",
 };
@@ -175,6 +178,23 @@ function strategySchema(): JsonObject {
   return closed({ apiVersion: true, kind: true, metadata: metadataSchema({}, "name"), spec }, ["spec"]);
 }
 
+function ruleSchema(): JsonObject {
+  const fields = {
+    kind: { enum: ["Cluster", "NodePool"] },
+    selector: { type: "object", additionalProperties: mapText, description: "By metadata.labels; all by default" },
+    require: { ...text, maxLength: LIMITS.ruleCharacters, description: "CEL over cluster and, for a NodePool, pool" },
+    message: { ...text, maxLength: LIMITS.ruleMessageCharacters, description: "What to do about it" },
+    action: {
+      enum: ["deny", "warn"],
+      description: "With deny, the default, plan and apply refuse what newly breaks it",
+    },
+    severity: { enum: [...SEVERITIES], description: "Of its findings" },
+    except: { type: "array", items: text, maxItems: LIMITS.exceptionsPerRule, description: "Full resource names" },
+  };
+  const spec = closed(fields, ["kind", "require"]);
+  return closed({ apiVersion: true, kind: true, metadata: metadataSchema({}, "name"), spec }, ["spec"]);
+}
+
 function kindSchemas(plain: Form, template: Form): Record<string, JsonObject> {
   const common = {
     apiVersion: true,
@@ -198,6 +218,7 @@ function kindSchemas(plain: Form, template: Form): Record<string, JsonObject> {
     NodePool: resource("NodePool", { metadata: metadataSchema(PLACE, "cluster", "name") }),
     Template: closed({ ...common, metadata: metadataSchema({}, "name"), ...partsOf("Cluster", template), ...pools }),
     RolloutStrategy: strategySchema(),
+    Rule: ruleSchema(),
   };
 }
 

@@ -2,6 +2,7 @@ import type { ReadOnlyGke } from "../../shared/api/preview.ts";
 import type { Clock, Queue, Store } from "../../shared/reconcile/ports.ts";
 import type { Kind } from "../../shared/spec/names.ts";
 import type { Selector } from "../../shared/spec/selector.ts";
+import type { Severity } from "../../shared/spec/severity.ts";
 import type { Phase } from "../../shared/status/resource-status.ts";
 import type { Terminal } from "./terminal.ts";
 
@@ -31,6 +32,8 @@ export interface Connection {
   queue: Queue;
   /** A warning that no reconciler is running, as when `gker dev` has stopped. */
   idle?: string;
+  /** The projects in which a local stack has clusters, with or without specs. */
+  simulatedProjects?: () => Promise<string[]>;
   close(): Promise<void>;
 }
 
@@ -51,7 +54,7 @@ export interface Context {
   connectGke(installation: Installation | undefined): Promise<{ gke: ReadOnlyGke; close(): Promise<void> }>;
 }
 
-export type Format = "text" | "json" | "yaml" | "wide" | "name" | "markdown";
+export type Format = "text" | "json" | "yaml" | "wide" | "name" | "markdown" | "csv" | "html";
 
 /** An instant, or a span before now, in milliseconds. */
 export type Since = { at: number } | { ago: number };
@@ -79,6 +82,11 @@ export interface Args {
   changed?: boolean;
   message?: string;
   now?: boolean;
+
+  projects?: string[];
+  below?: string;
+  bulletin?: string;
+  failOn?: Severity | "unknown";
 
   selector?: Selector;
   all?: boolean;

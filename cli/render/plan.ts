@@ -2,12 +2,13 @@ import type { PreviewStep } from "../../shared/api/cluster-preview.ts";
 import type { PlannedRollout } from "../../shared/api/governance.ts";
 import type { Preview } from "../../shared/api/preview.ts";
 import { groupByCluster, shortName } from "../../shared/spec/names.ts";
-import { type Strategy, strategyIn } from "../../shared/spec/strategy.ts";
+import { fleetKindOf } from "../../shared/spec/fleet-object.ts";
+import type { Strategy } from "../../shared/spec/strategy.ts";
 import type { NodeChange, Problem } from "../../shared/status/resource-status.ts";
 import { count, type Line, type Span, styled } from "../io/terminal.ts";
 import { documentEntries, noteEntry } from "./documents.ts";
 import { type Entry, type Section, sectionLines, sectionsOf, type Topic } from "./groups.ts";
-import { rolloutSection, strategySection } from "./planned-rollouts.ts";
+import { rolloutSection, fleetObjectSection } from "./planned-rollouts.ts";
 import {
   type Action,
   actionOf,
@@ -18,7 +19,7 @@ import {
   withInlinePools,
 } from "./steps.ts";
 
-/** A preview whose `documents` include changed strategies, with the rollouts that would start and all the strategies. */
+/** A preview whose `documents` include changed strategies and rules, with the rollouts that would start and all the strategies. */
 export type ShownPlan = Preview & { rollouts?: PlannedRollout[]; strategies?: Strategy[] };
 
 function warningsOf({ problems, documents }: Preview): Span[] {
@@ -82,7 +83,7 @@ function balanceEntries([cluster, steps]: [string, PreviewStep[]]): Entry[] {
   return total("lost") > 0 ? [{ resource: cluster, topic: "note", lines }] : [];
 }
 
-const problemEntry = (problem: Problem): Entry => ({
+export const problemEntry = (problem: Problem): Entry => ({
   resource: problem.resource,
   topic: "problem",
   lines: (many) => problemLinesOn(many ?? shortName(problem.resource), problem),
@@ -100,11 +101,11 @@ export const planSections = ({
   ...sectionsOf([
     ...steps.flatMap(withInlinePools).map(stepEntry),
     ...[...groupByCluster(steps)].flatMap(balanceEntries),
-    ...documents.filter(({ resource }) => !strategyIn(resource)).flatMap(documentEntries),
+    ...documents.filter(({ resource }) => !fleetKindOf(resource)).flatMap(documentEntries),
     ...notes.map(noteEntry),
     ...problems.map(problemEntry),
   ]),
-  ...documents.filter(({ resource }) => strategyIn(resource)).map(strategySection),
+  ...documents.filter(({ resource }) => fleetKindOf(resource)).map(fleetObjectSection),
   ...rollouts.map((rollout) => rolloutSection(rollout, strategies)),
 ];
 

@@ -1,4 +1,4 @@
-/** What a plan says of strategies, and of the rollouts that an apply would start. */
+/** What a plan says of strategies and rules, and of the rollouts that an apply would start. */
 import type { PreviewDocument } from "../../shared/api/cluster-preview.ts";
 import type { PlannedRollout } from "../../shared/api/governance.ts";
 import { groupBy } from "../../shared/spec/group-by.ts";
@@ -11,7 +11,7 @@ import { changeLines, SIGNS } from "./steps.ts";
 
 const block = (lines: Line[]): Block => ({ topic: "rollout", entries: 1, lines });
 
-export function strategySection({ resource, changes, new: isNew }: PreviewDocument): Section {
+export function fleetObjectSection({ resource, changes, new: isNew }: PreviewDocument): Section {
   const heading = [
     isNew ? SIGNS.create : SIGNS.change,
     styled("bold", `${isNew ? "store" : "change"} ${resource}`),

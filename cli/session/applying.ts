@@ -44,11 +44,11 @@ export async function prepareInput(
   context: Context,
   args: Args,
   session: Session,
-  { documents, strategies, gaps }: Manifests,
+  { documents, strategies, rules, gaps }: Manifests,
   options: ApplyOptions,
 ): Promise<PreparedApply> {
   const local = session.installation.kind === "local";
-  const prepared = await prepareApply(session, documents, { ...options, strategies, local });
+  const prepared = await prepareApply(session, documents, { ...options, strategies, rules, local });
   const readNames = (): Promise<Namer> => readNamer(session, resourcesOf(documents));
   if (!prepared.ok) throw failureOf(prepared.refusal, args, await readNames());
   const { clusters, warnings, rollouts, governance } = prepared.value;

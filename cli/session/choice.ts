@@ -1,10 +1,10 @@
 import { type Choice, labelsIn, narrow, select, type Selection, selectSome } from "../../shared/api/select.ts";
+import { type Named, selectFleetObjects } from "../../shared/api/fleet-objects.ts";
 import { resourcesOf } from "../../shared/api/names.ts";
 import type { StoredSpec } from "../../shared/reconcile/ports.ts";
 import { textOf } from "../../shared/spec/json.ts";
 import { clusterOf, idOf } from "../../shared/spec/names.ts";
 import { formatSelector, parseSelector } from "../../shared/spec/selector.ts";
-import { strategyIn } from "../../shared/spec/strategy.ts";
 import { type Args, Failure } from "../io/context.ts";
 import { type Namer, shellWord } from "../render/names.ts";
 import type { Session } from "./installation.ts";
@@ -19,12 +19,14 @@ export function choiceOf({ names, selector, all, project, location }: Args): Cho
   return selector ? { by: "labels", selector, project, location } : { by: "all", project, location };
 }
 
-/** The strategies among the names, and the rest of the choice, if there is a rest. No label or `--all` reaches a strategy. */
-export function splitStrategies(args: Args): { strategies: string[]; rest: Args | undefined } {
+/** The strategies and rules among the names, and the rest of the choice, if any. No label or `--all` reaches those. */
+export async function splitFleetObjects(
+  { store }: Session,
+  args: Args,
+): Promise<{ objects: Named[]; rest: Args | undefined }> {
   choiceOf(args);
-  const names = args.names.filter((name) => strategyIn(name) === undefined);
-  const strategies = args.names.filter((name) => strategyIn(name) !== undefined);
-  return { strategies, rest: strategies.length > 0 && names.length === 0 ? undefined : { ...args, names } };
+  const { objects, others } = orFail(await selectFleetObjects(store, args.names), args);
+  return { objects, rest: objects.length > 0 && others.length === 0 ? undefined : { ...args, names: others } };
 }
 
 /** As `choiceOf`, for verbs that take everything only when given `--all`. */

@@ -84,8 +84,8 @@ export async function withSession<T>(
   let connection: Connection | undefined;
   try {
     connection = await context.connect(installation);
-    const { store, queue, idle } = connection;
-    return await work({ store, queue, idle, installation, clock: context.clock });
+    const { store, queue, idle, simulatedProjects } = connection;
+    return await work({ store, queue, idle, simulatedProjects, installation, clock: context.clock });
   } catch (error) {
     const advice = accessAdvice(installation, error);
     throw advice ? new Failure(advice, [messageOf(error)]) : error;

@@ -1,6 +1,8 @@
 import { type Diagnostic, readManifests } from "../../shared/manifests/read.ts";
 import type { Managed } from "../../shared/manifests/terraform/handover.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
+import type { FleetKind, FleetObject } from "../../shared/spec/fleet-object.ts";
+import type { Rule } from "../../shared/spec/rule.ts";
 import type { Strategy } from "../../shared/spec/strategy.ts";
 import { type Args, type Context, DEMO_PROJECT, Failure, type Installation } from "../io/context.ts";
 import { type Gap, readSources } from "../io/files.ts";
@@ -27,6 +29,7 @@ export const showGap = ({ path, kind }: Gap): string => `${path} ${GAPS[kind]}.`
 export interface Manifests {
   documents: NamedDocument[];
   strategies: Strategy[];
+  rules: Rule[];
   managed: Managed[];
   gaps: Gap[];
 }
@@ -35,7 +38,7 @@ export interface Manifests {
 export async function loadManifests(context: Context, args: Args, installation?: Installation): Promise<Manifests> {
   const { sources, gaps } = await readSources(context, args.file ?? []);
   const { terminal } = context;
-  const { documents, strategies, errors, warnings, skipped, managed } = readManifests(sources, {
+  const { documents, strategies, rules, errors, warnings, skipped, managed } = readManifests(sources, {
     project: args.project,
     location: args.location,
     fallbackProject: installation?.kind === "local" ? DEMO_PROJECT : undefined,
@@ -47,5 +50,17 @@ export async function loadManifests(context: Context, args: Args, installation?:
   for (const error of errors) terminal.say(diagnosticLine("error", error));
   if (errors.length > 0) throw new Failure(`The manifests have ${count(errors.length, "error")}. Nothing was done.`);
   if (skipped > 0) terminal.say(`Skipped ${count(skipped, "object")} of other kinds.`);
-  return { documents: documents.map(({ resource, document }) => ({ resource, document })), strategies, managed, gaps };
+  return {
+    documents: documents.map(({ resource, document }) => ({ resource, document })),
+    strategies,
+    rules,
+    managed,
+    gaps,
+  };
 }
+
+/** The input's strategies and rules. */
+export const fleetObjectsIn = ({ strategies, rules }: Manifests): { kind: FleetKind; object: FleetObject }[] => [
+  ...strategies.map((object) => ({ kind: "RolloutStrategy" as const, object })),
+  ...rules.map((object) => ({ kind: "Rule" as const, object })),
+];

@@ -5,7 +5,7 @@ import type { Conflict, DeletionObstacle, Refusal, Result } from "../../shared/a
 import { showPath } from "../../shared/spec/json.ts";
 import { clusterOf, shortName } from "../../shared/spec/names.ts";
 import { POLICY_KEYS } from "../../shared/spec/policy.ts";
-import { strategyIn } from "../../shared/spec/strategy.ts";
+import { fleetKindOf } from "../../shared/spec/fleet-object.ts";
 import { type Args, Failure } from "../io/context.ts";
 import { count } from "../io/terminal.ts";
 import { type Namer, shellWord } from "../render/names.ts";
@@ -16,7 +16,7 @@ export const nothingFound = (args: Args): string =>
   args.selector || args.project || args.location ? "No stored spec matches." : "No spec is stored yet.";
 
 function conflictLine(conflict: Conflict, nameOf: Namer): string {
-  const name = strategyIn(conflict.resource) ? conflict.resource : nameOf(conflict.resource);
+  const name = fleetKindOf(conflict.resource) ? conflict.resource : nameOf(conflict.resource);
   if (conflict.kind === "invalidGroup") {
     return [name, showPath(conflict.finding.path), conflict.finding.message].filter(Boolean).join(": ");
   }
@@ -74,12 +74,11 @@ const FAILURES: { [Kind in keyof RefusalOf]: (refusal: RefusalOf[Kind], args: Ar
     ),
   specsChanged: ({ cluster }, _, nameOf) =>
     new Failure(`The specs of ${nameOf(cluster)} changed meanwhile, so they were left alone. Run it again.`),
-  deploymentTooOld: () =>
-    new Failure("The deployment has not said that it knows rollouts, so nothing was done.", [
+  deploymentTooOld: ({ feature }) =>
+    new Failure(`The deployment has not said that it knows ${feature}, so nothing was done.`, [
       "Deploy this release with the Terraform module, and try again after its next tick, within a minute.",
     ]),
-  strategyChanged: ({ name }) =>
-    new Failure(`The strategy ${name} changed meanwhile, so it was left alone. Run it again.`),
+  objectChanged: ({ resource }) => new Failure(`${resource} changed meanwhile, so it was left alone. Run it again.`),
   strategiesOverlap: ({ cluster, strategies }, _, nameOf) =>
     new Failure(`The strategies ${strategies.join(" and ")} would both select ${nameOf(cluster)}. Nothing was done.`),
   tooMuchHeld: ({ cluster }, _, nameOf) =>

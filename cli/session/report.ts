@@ -1,7 +1,7 @@
 import { resourcesOf } from "../../shared/api/names.ts";
 import type { Report } from "../../shared/api/report.ts";
 import { kindOf, shortName } from "../../shared/spec/names.ts";
-import { strategyIn } from "../../shared/spec/strategy.ts";
+import { fleetKindOf } from "../../shared/spec/fleet-object.ts";
 import type { Args, Context } from "../io/context.ts";
 import { failureOf } from "./refusals.ts";
 import { printResult } from "../render/data.ts";
@@ -9,10 +9,10 @@ import { labelsAmong, placesAmong } from "../render/names.ts";
 
 /** Prints what was done, then fails if the action stopped partway. Gives the clusters and pools that it covered. */
 export async function printReport(context: Context, args: Args, { outcomes, stoppedBy }: Report): Promise<string[]> {
-  const resources = resourcesOf(outcomes).filter((resource) => !strategyIn(resource));
+  const resources = resourcesOf(outcomes).filter((resource) => !fleetKindOf(resource));
   const place = placesAmong(resources);
   const lines = outcomes.map(({ resource, result }) =>
-    strategyIn(resource)
+    fleetKindOf(resource)
       ? `${resource} ${result}`
       : `${kindOf(resource).toLowerCase()} ${shortName(resource)} ${result}${place(resource)}`,
   );

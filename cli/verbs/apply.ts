@@ -12,6 +12,7 @@ import { warnOfApply } from "../session/disruption.ts";
 import { announce, needInstallation, withSession } from "../session/installation.ts";
 import { loadManifests } from "../session/manifests.ts";
 import { printReport } from "../session/report.ts";
+import { enforceRules } from "../session/rules.ts";
 import { waitIfAsked } from "../session/waiting.ts";
 
 /** In a terminal, nothing is pruned that the user has not seen listed. */
@@ -42,6 +43,7 @@ export async function apply(context: Context, args: Args): Promise<number> {
   return withSession(context, installation, async (session) => {
     announce(context, session);
     const prepared = await prepareInput(context, args, session, manifests, options);
+    await enforceRules(context, session, prepared);
     await sayConsequences(context, session, prepared);
     await warnOfApply(context, session, prepared);
     const confirmed = args.prune ? await confirmPruning(context, args, prepared) : prepared;

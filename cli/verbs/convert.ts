@@ -1,12 +1,12 @@
 import { resolveNames, resourcesOf } from "../../shared/api/names.ts";
 import { type Managed, releasesOf } from "../../shared/manifests/terraform/handover.ts";
 import { type NamedDocument, toManifest } from "../../shared/spec/document.ts";
+import { fleetManifest } from "../../shared/spec/fleet-object.ts";
 import { clusterOf } from "../../shared/spec/names.ts";
-import { strategyManifest } from "../../shared/spec/strategy.ts";
 import { type Args, type Context, EXIT, Failure } from "../io/context.ts";
 import { printData, printResult } from "../render/data.ts";
 import { handoverLines } from "../render/handover.ts";
-import { loadManifests } from "../session/manifests.ts";
+import { fleetObjectsIn, loadManifests } from "../session/manifests.ts";
 import { orFail } from "../session/refusals.ts";
 
 /** All documents, or those that are named, each cluster with its pools. */
@@ -27,8 +27,8 @@ async function printHandover(context: Context, args: Args, managed: Managed[], l
 export async function convert(context: Context, args: Args): Promise<number> {
   const input = await loadManifests(context, args);
   const documents = chosen(input.documents, args);
-  const strategies = args.names.length === 0 ? input.strategies : [];
-  const manifests = [...strategies.map(strategyManifest), ...documents.map(toManifest)];
+  const objects = args.names.length === 0 ? fleetObjectsIn(input) : [];
+  const manifests = [...objects.map(({ kind, object }) => fleetManifest(kind, object)), ...documents.map(toManifest)];
   if (args.handover) await printHandover(context, args, input.managed, resourcesOf(documents));
   else await printData(context, args, manifests, manifests);
   return EXIT.done;

@@ -26,6 +26,7 @@ import { afterDev, waitFor } from "../session/waiting.ts";
 import { labelsAmong } from "../render/names.ts";
 import { announceRollouts, prepareInput } from "../session/applying.ts";
 import { printReport } from "../session/report.ts";
+import { enforceRules } from "../session/rules.ts";
 
 /** At this speed, an operation that takes GKE a minute takes a second. */
 const DEFAULT_SPEED = 60;
@@ -60,7 +61,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
   const installation: Installation = { kind: "local", folder: resolve(context.cwd, args.state ?? DEFAULT_STATE) };
   const manifests = args.file
     ? await loadManifests(context, args, installation)
-    : { documents: [], strategies: [], gaps: [], managed: [] };
+    : { documents: [], strategies: [], rules: [], gaps: [], managed: [] };
   const label = labelsAmong(resourcesOf(manifests.documents));
   const speed = args.speed ?? DEFAULT_SPEED;
   const live = await readSeed(context, args);
@@ -84,6 +85,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
     // With -o, standard output carries the final status and nothing else.
     const quiet = wantsData(args) ? { ...context, terminal: { ...terminal, print: terminal.say } } : context;
     const prepared = await prepareInput(context, args, session, manifests, {});
+    await enforceRules(context, session, prepared);
     const report = await applySpecs(session, prepared, { author: context.user });
     await printReport(quiet, { ...args, output: "text" }, report);
     const started = await announceRollouts(context, args, session, report.rollouts);

@@ -1,8 +1,8 @@
 import { appliedDocuments, checkDeletions } from "../../shared/api/apply.ts";
+import { fleetDocuments } from "../../shared/api/fleet-objects.ts";
 import { resourcesOf } from "../../shared/api/names.ts";
 import { preview, type Preview, type ReadOnlyGke, selectDocuments } from "../../shared/api/preview.ts";
 import { savedGke } from "../../shared/api/saved-gke.ts";
-import { strategyDocuments } from "../../shared/api/strategies.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import { clusterOf, idOf } from "../../shared/spec/names.ts";
 import { type Args, type Context, EXIT, Failure, type Installation } from "../io/context.ts";
@@ -64,11 +64,12 @@ export async function plan(context: Context, args: Args): Promise<number> {
     const only = args.selector && selectDocuments(applied.documents, stored, args.selector);
     if (only?.size === 0) throw new Failure("No manifest matches -l.");
     const [store, now] = [session?.store, context.clock.now()];
-    const result = await preview({ ...applied, gke, store, now, only, anyOwner, changed });
+    const { rules } = prepared?.governance ?? manifests;
+    const result = await preview({ ...applied, gke, store, now, only, anyOwner, changed, rules });
     if (!result.ok) throw gkeFailure(result.resource.split("/")[1] ?? "", result.error);
     if (!prepared) return { ...result.value, rollouts: [] };
     const { governance, rollouts } = prepared;
-    const documents = [...result.value.documents, ...strategyDocuments(governance.writes, anyOwner)];
+    const documents = [...result.value.documents, ...fleetDocuments(governance.writes, anyOwner)];
     return { ...result.value, documents, rollouts, strategies: governance.after };
   }
   const against = (gke: ReadOnlyGke): Promise<ShownPlan> =>

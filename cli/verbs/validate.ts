@@ -1,20 +1,25 @@
+import { resourcesOf } from "../../shared/api/names.ts";
+import { fleetResource } from "../../shared/spec/fleet-object.ts";
 import { kindOf } from "../../shared/spec/names.ts";
-import { strategyResource } from "../../shared/spec/strategy.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
-import { loadManifests } from "../session/manifests.ts";
+import { fleetObjectsIn, loadManifests } from "../session/manifests.ts";
 import { printResult } from "../render/data.ts";
 import { count } from "../io/terminal.ts";
 
 export async function validate(context: Context, args: Args): Promise<number> {
-  const { documents, strategies } = await loadManifests(context, args);
+  const manifests = await loadManifests(context, args);
+  const { documents, strategies, rules } = manifests;
   const clusters = documents.filter(({ resource }) => kindOf(resource) === "Cluster").length;
-  const names = [...strategies.map(({ name }) => strategyResource(name)), ...documents.map(({ resource }) => resource)];
-  const more =
-    strategies.length > 0 ? `, with ${count(strategies.length, "rollout strategy", "rollout strategies")}` : "";
+  const objects = fleetObjectsIn(manifests).map(({ kind, object }) => fleetResource(kind, object.name));
+  const others = [
+    strategies.length > 0 && count(strategies.length, "rollout strategy", "rollout strategies"),
+    rules.length > 0 && count(rules.length, "rule"),
+  ].filter(Boolean);
+  const more = others.length > 0 ? `, with ${others.join(" and ")}` : "";
   await printResult(
     context,
     args,
-    names.map((resource) => ({ resource, result: "valid" })),
+    [...objects, ...resourcesOf(documents)].map((resource) => ({ resource, result: "valid" })),
     [`Valid: ${count(clusters, "cluster")} and ${count(documents.length - clusters, "node pool")}${more}.`],
   );
   return EXIT.done;

@@ -1,11 +1,10 @@
 import { connectCloud, connectGke } from "../../shared/gcp/connect.ts";
 import { CODE } from "../../shared/gcp/clients/errors.ts";
-import { gkeOn } from "../../shared/gcp/gke/port.ts";
 import type { Gke, Queue, Store } from "../../shared/reconcile/ports.ts";
 import { isRunning, LOCAL_PROJECT, readClaim } from "./claim.ts";
 import { openEmbedded } from "./embedded.ts";
 import type { KeyValues } from "./key-values.ts";
-import { toGkeResult, toGroupSize } from "./simulator-results.ts";
+import { gkeBeside, toGkeResult } from "./simulator-results.ts";
 import type { Simulator } from "./simulator/index.ts";
 
 export interface LocalConnection {
@@ -15,6 +14,8 @@ export interface LocalConnection {
   running: boolean;
   /** The running simulator, or else its saved state, which can only be read. */
   gke: Gke;
+  /** The projects in which the simulator has clusters, with or without specs. */
+  simulatedProjects?: () => Promise<string[]>;
   close(): Promise<void>;
 }
 
@@ -23,12 +24,12 @@ function savedGke(data: KeyValues): Gke {
   let simulator: Promise<Simulator> | undefined;
   const saved = (): Promise<Simulator> =>
     (simulator ??= import("./saved-simulator.ts").then(({ copySavedSimulator }) => copySavedSimulator(data)));
-  return gkeOn(
+  return gkeBeside(
     async (rpc, request, kind) =>
       kind === "read"
         ? toGkeResult((await saved()).call(rpc, request))
         : { ok: false, error: { code: CODE.UNAVAILABLE, message: "gker dev is not running" } },
-    async (url) => toGroupSize((await saved()).instanceGroup(url)),
+    saved,
   );
 }
 
@@ -68,6 +69,10 @@ export async function connectLocal(stateDir: string): Promise<LocalConnection> {
     queue: embedded.queue,
     running,
     gke: live?.gke ?? savedGke(embedded.data),
+    async simulatedProjects() {
+      const { projects } = (await import("./saved-simulator.ts")).copySavedSimulator(embedded.data).snapshot();
+      return projects.filter(({ clusters }) => clusters.length > 0).map(({ id }) => id);
+    },
     async close() {
       await live?.close();
       await embedded.close();

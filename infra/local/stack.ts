@@ -103,6 +103,7 @@ async function assemble(options: StackOptions, own: Own): Promise<Omit<Stack, "c
     gke: `${HOST}:${grpc.port}`,
     compute: restAddress,
     monitoring: restAddress,
+    recommender: restAddress,
   };
   const timing = timingAtSpeed(speed);
   const { gke, metrics } = own(connectGke(endpoints, timing));

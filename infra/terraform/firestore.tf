@@ -11,6 +11,7 @@ locals {
     "gkerControls.body",
     "gkerSweeps.body",
     "gkerRollouts.body",
+    "gkerInventory.body",
     "gkerHistory.body",
     "gkerHistory.at",
   ])

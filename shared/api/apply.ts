@@ -9,6 +9,7 @@ import { inParallel } from "../spec/parallel.ts";
 import { checkDocument } from "../spec/validate.ts";
 import { type ApplyOptions, type ApplyWarning, type ClusterApply, prepareCluster } from "./cluster-apply.ts";
 import { editsOf } from "./document-changes.ts";
+import { applyFleetObject } from "./fleet-objects.ts";
 import {
   checkSelectors,
   type ClusterHold,
@@ -28,7 +29,6 @@ import { allOk, ok, refuse, type Result } from "./result.ts";
 import { newRevision, type Origin, revisionHistory } from "./revisions.ts";
 import { createStarter, type Starter } from "./rollout-start.ts";
 import { readAllSpecs } from "./select.ts";
-import { writeStrategy } from "./strategies.ts";
 
 const ATTEMPTS = 5;
 
@@ -93,7 +93,7 @@ async function prepareRollouts(
   clusters: ClusterApply[],
   options: ApplyOptions,
 ): Promise<Result<Pick<PreparedApply, "governance" | "holds" | "rollouts">>> {
-  const governance = await readGovernance(store, options);
+  const governance = await readGovernance(store, clusters, options);
   if (!governance.ok) return governance;
   const apart = await checkSelectors(store, governance.value, clusters);
   if (!apart.ok) return apart;
@@ -181,7 +181,7 @@ async function finish(
   const outcomes = [...specs];
   try {
     for (const write of governance.writes) {
-      const written = await writeStrategy(store, write);
+      const written = await applyFleetObject(store, write);
       if (!written.ok) return { outcomes, stoppedBy: written.refusal, rollouts: [] };
       outcomes.push(written.value);
     }

@@ -3,6 +3,7 @@ import type { StoredSpec } from "../reconcile/ports.ts";
 import { fullPolicy, type NamedDocument } from "../spec/document.ts";
 import { sameJson, textOf } from "../spec/json.ts";
 import { kindOf } from "../spec/names.ts";
+import type { Rule } from "../spec/rule.ts";
 import type { Strategy } from "../spec/strategy.ts";
 import { checkGroup } from "../spec/validate.ts";
 import { newDeletions, onDeleteOf } from "./deletions.ts";
@@ -22,8 +23,9 @@ export interface ApplyOptions {
   maxDeletions?: number;
   /** Lets the input take effect at once, and drops every holdback on it. */
   now?: boolean;
-  /** The input's rollout strategies. */
+  /** The input's rollout strategies and rules. */
   strategies?: Strategy[];
+  rules?: Rule[];
   /** The store is a local stack's, whose reconciler is this very release. */
   local?: boolean;
 }

@@ -160,6 +160,7 @@ function carries(step: PlannedStep, resource: string, { path }: Change): boolean
   if (!path.startsWith("spec.")) return false;
   if (step.kind === "createCluster") return true;
   const field = path.slice("spec.".length);
+  if (field === "minPatches") return step.kind === "upgrade" && step.resource === resource;
   const aliases = DEPRECATED_ALIASES[kindOf(resource)]
     .map(({ deprecated, current }) => [deprecated, current])
     .filter((names) => names.some((name) => pathsOverlap(name, field)));

@@ -1,6 +1,7 @@
 /** Which of an apply's changes go through a rollout, judged before anything is written. */
 import { type Hold, holdCluster, labelsOf, type Placement, placementOf } from "../fleet/rollout/hold.ts";
 import { readRollouts } from "../fleet/rollout/rollout.ts";
+import { laidOver, readRules, readStrategies } from "../fleet/stored-objects.ts";
 import type { Controls } from "../plan/core/controls.ts";
 import { type Holdback, isListed, showChange } from "../plan/core/holdback.ts";
 import { faultOfMix } from "../plan/holdbacks/mix.ts";
@@ -10,19 +11,22 @@ import { FLEET_KEY, parseFanOut, parseRecord } from "../reconcile/records.ts";
 import { groupBy } from "../spec/group-by.ts";
 import { getAt } from "../spec/json.ts";
 import { groupByCluster } from "../spec/names.ts";
-import { selects, type Strategy, strategyResource, wavesOf } from "../spec/strategy.ts";
+import type { Rule } from "../spec/rule.ts";
+import { selects, type Strategy, wavesOf } from "../spec/strategy.ts";
 import type { ApplyOptions, ClusterApply } from "./cluster-apply.ts";
 import type { RawDocument } from "./documents.ts";
+import { type FleetWrite, fleetWrites, outcomeOf, ownerConflicts } from "./fleet-objects.ts";
 import { resourcesOf } from "./names.ts";
-import { type Conflict, ok, refuse, type Result } from "./result.ts";
+import { ok, refuse, type Result } from "./result.ts";
 import { readAllSpecs } from "./select.ts";
-import { readStrategies, strategyOutcome, type StrategyWrite } from "./strategies.ts";
 
 /** The strategies before and after an apply, and the rollouts that are under way. */
 export interface Governance {
   before: Strategy[];
   after: Strategy[];
-  writes: StrategyWrite[];
+  /** The rules after it. */
+  rules: Rule[];
+  writes: FleetWrite[];
   started: Map<string, number>;
 }
 
@@ -37,7 +41,7 @@ export interface PlannedRollout {
 /** Half of what Firestore takes in the document that also holds pauses and approvals. */
 export const HOLDBACK_BYTES = 512 * 1024;
 
-async function deploymentKnowsRollouts(store: Store): Promise<boolean> {
+async function isDeploymentCurrent(store: Store): Promise<boolean> {
   return (parseFanOut(await store.read("sweeps", FLEET_KEY))?.format ?? 1) >= HOLDBACK_FORMAT;
 }
 
@@ -48,26 +52,38 @@ export async function readStarted(store: Store, strategies: Strategy[]): Promise
   );
 }
 
-export async function readGovernance(store: Store, options: ApplyOptions): Promise<Result<Governance>> {
-  const { strategies = [], owner, takeOver, local } = options;
-  if (strategies.length > 0 && !local && !(await deploymentKnowsRollouts(store)))
-    return refuse({ kind: "deploymentTooOld" });
-  const before = await readStrategies(store);
-  const writes = strategies.map((strategy) => ({
-    strategy: { ...strategy, owner },
-    before: before.find(({ name }) => name === strategy.name),
-  }));
-  const conflicts = writes.flatMap(({ before: old }): Conflict[] =>
-    old?.owner && old.owner !== owner && !takeOver
-      ? [{ kind: "otherOwner", resource: strategyResource(old.name), owner: old.owner }]
-      : [],
+/** Older functions would ignore a strategy, and stall a document with a key that they do not know. */
+function newFeatureIn(clusters: ClusterApply[], { strategies = [] }: ApplyOptions): string | undefined {
+  const written = clusters.flatMap(({ writes }) => writes);
+  const key = ["spec.minPatches", "policy.deprecatedApis"].find((path) =>
+    written.some(({ data }) => getAt(data, path)),
   );
-  if (conflicts.length > 0) return refuse({ kind: "conflicts", conflicts });
-  const after = [
-    ...before.filter(({ name }) => !strategies.some((each) => each.name === name)),
-    ...writes.map(({ strategy }) => strategy),
+  return strategies.length > 0 ? "rollouts" : key;
+}
+
+export async function readGovernance(
+  store: Store,
+  clusters: ClusterApply[],
+  options: ApplyOptions,
+): Promise<Result<Governance>> {
+  const { strategies = [], rules = [], owner, local } = options;
+  const feature = local ? undefined : newFeatureIn(clusters, options);
+  if (feature && !(await isDeploymentCurrent(store))) return refuse({ kind: "deploymentTooOld", feature });
+  const [before, storedRules] = await Promise.all([readStrategies(store), readRules(store)]);
+  const writes = [
+    ...fleetWrites("RolloutStrategy", strategies, before, owner),
+    ...fleetWrites("Rule", rules, storedRules, owner),
   ];
-  return ok({ before, after, writes, started: await readStarted(store, after) });
+  const conflicts = ownerConflicts(writes, options);
+  if (conflicts.length > 0) return refuse({ kind: "conflicts", conflicts });
+  const after = laidOver<Strategy>(before, strategies);
+  return ok({
+    before,
+    after,
+    rules: laidOver<Rule>(storedRules, rules),
+    writes,
+    started: await readStarted(store, after),
+  });
 }
 
 export const specsAfter = ({ stored, writes }: Pick<ClusterApply, "stored" | "writes">): RawDocument[] => [
@@ -81,7 +97,7 @@ export async function checkSelectors(
   clusters: ClusterApply[],
 ): Promise<Result<undefined>> {
   if (after.length < 2) return ok(undefined);
-  const isChanged = writes.some((write) => strategyOutcome(write).result !== "unchanged");
+  const isChanged = writes.some((write) => write.kind === "RolloutStrategy" && outcomeOf(write).result !== "unchanged");
   const stored = groupByCluster(isChanged ? await readAllSpecs(store) : []);
   for (const [cluster, specs] of new Map<string, RawDocument[]>([
     ...stored,

@@ -8,7 +8,8 @@ import { type Kind, kindOf } from "../spec/names.ts";
 import type { Edit } from "./document-changes.ts";
 import { validDocument } from "./documents.ts";
 
-export type Guard = "mode" | "approval" | "window" | "onDelete" | "adopt" | "create" | "replace" | "ignore";
+export type Guard =
+  "mode" | "approval" | "window" | "onDelete" | "adopt" | "create" | "replace" | "deprecatedApis" | "ignore";
 
 type IsLooser = (before: FullPolicy, after: FullPolicy, kind: Kind) => boolean;
 
@@ -36,6 +37,7 @@ const LOOSER: Record<Guard, IsLooser> = {
   adopt: inOrder("adopt", "ifUnchanged", "always"),
   create: inOrder("create", false, true),
   replace: inOrder("replace", "never", "createFirst"),
+  deprecatedApis: inOrder("deprecatedApis", "hold", "warn"),
   // A path that is no longer ignored is written over what others set there.
   ignore: (before, after, kind) => before.ignore.some((path) => !isIgnored(kind, after.ignore, path)),
 };

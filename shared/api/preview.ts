@@ -1,19 +1,22 @@
 /** `gker plan`: the reconciler's own planner, on specs that are not stored yet. It writes nothing. */
+import { type CompiledRule, compileRules, objectionsTo } from "../fleet/rules/judge.ts";
 import type { Holdback } from "../plan/core/holdback.ts";
 import { parseControls } from "../reconcile/envelopes.ts";
 import { inputsOf, readProjectClusters, type StoredCluster } from "../reconcile/inputs.ts";
 import { indexListing, mayBeMissing } from "../reconcile/listing.ts";
 import { lookupsOn, readCluster } from "../reconcile/observe.ts";
-import type { Gke, GkeError, Store, StoredSpec } from "../reconcile/ports.ts";
-import { FLEET_KEY } from "../reconcile/records.ts";
+import type { Advice, Gke, GkeError, Store, StoredSpec } from "../reconcile/ports.ts";
+import { FLEET_KEY, parseRecord } from "../reconcile/records.ts";
 import type { NamedDocument } from "../spec/document.ts";
 import { groupBy } from "../spec/group-by.ts";
 import { digest, type JsonObject, setAt } from "../spec/json.ts";
 import { clusterOf, groupByCluster, idOf } from "../spec/names.ts";
+import type { Rule } from "../spec/rule.ts";
 import { matchesSelector, type Selector } from "../spec/selector.ts";
 import { planId } from "../status/plan-id.ts";
 import type { Note, Problem } from "../status/resource-status.ts";
 import {
+  type ClusterInput,
   type ClusterPreview,
   previewCluster,
   type PreviewDocument,
@@ -26,7 +29,10 @@ import type { RawDocument } from "./documents.ts";
 import { resourcesOf } from "./names.ts";
 import { labelsIn } from "./select.ts";
 
-export type ReadOnlyGke = Pick<Gke, "listClusters" | "getCluster" | "getServerConfig" | "getGroupSize">;
+export type ReadOnlyGke = Pick<
+  Gke,
+  "listClusters" | "getCluster" | "getServerConfig" | "getGroupSize" | "getUpgradeInfo" | keyof Advice
+>;
 
 export interface Preview {
   /** Of the steps that await approval, if any do, so that `approve --plan` can name it. */
@@ -53,6 +59,7 @@ export interface PreviewInput {
   anyOwner?: boolean;
   /** Each cluster's holdbacks once the documents are applied. By default, they are the stored ones. */
   holdbacks?: Map<string, Holdback[]>;
+  rules?: Rule[];
 }
 
 type Failure = { ok: false; resource: string; error: GkeError };
@@ -128,11 +135,26 @@ function combine(plans: ClusterPreview[], only: Set<string> | undefined): Previe
   };
 }
 
+function withObjections(
+  plan: ClusterPreview,
+  rules: CompiledRule[],
+  { stored, given }: Compared,
+  live: JsonObject | undefined,
+): ClusterPreview {
+  const { cluster, specs, record } = stored;
+  const { problems, notes } = objectionsTo(rules, { cluster, live, specs, state: parseRecord(record).state }, given);
+  return { ...plan, problems: [...problems, ...plan.problems], notes: [...plan.notes, ...notes] };
+}
+
 /** GKE is not read for a cluster that `only` or `changed` leaves out. */
-export async function preview(input: PreviewInput): Promise<{ ok: true; value: Preview } | Failure> {
+async function previewEach(
+  input: PreviewInput,
+  work: (cluster: ClusterInput) => Promise<ClusterPreview>,
+): Promise<{ ok: true; value: Preview } | Failure> {
   const { gke, now, only, changed = false } = input;
   const lookups = lookupsOn(gke);
   const pruned = new Set(input.pruned);
+  const rules = compileRules(input.rules ?? []);
   const wanted = only && new Set([...only].map(clusterOf));
   const documents = input.documents.filter(({ resource }) => wanted?.has(clusterOf(resource)) ?? true);
   const plans: ClusterPreview[] = [];
@@ -147,8 +169,20 @@ export async function preview(input: PreviewInput): Promise<{ ok: true; value: P
     for (const each of clusters) {
       const { cluster } = each.stored;
       const holdbacks = input.holdbacks?.get(cluster) ?? inputsOf(each.stored).controls.holdbacks;
-      plans.push(await previewCluster({ ...each, pruned, holdbacks, live: live.get(cluster), lookups, now }, changed));
+      const planned = await work({ ...each, pruned, holdbacks, live: live.get(cluster), lookups, now });
+      plans.push(
+        rules.length > 0 && (!input.store || each.edits.length > 0)
+          ? withObjections(planned, rules, each, live.get(cluster))
+          : planned,
+      );
     }
   }
   return { ok: true, value: combine(plans, only) };
 }
+
+export const preview = (input: PreviewInput): ReturnType<typeof previewEach> =>
+  previewEach(input, (cluster) => previewCluster(cluster, input.changed ?? false));
+
+/** Only what the rules say to the changed documents, with no plan. */
+export const previewRules = (input: PreviewInput): ReturnType<typeof previewEach> =>
+  previewEach({ ...input, changed: true }, async () => ({ steps: [], problems: [], notes: [], documents: [] }));

@@ -13,10 +13,10 @@ export type DeletionObstacle =
   | { kind: "invalidSpec"; resource: string; faults: Finding[] }
   | { kind: "protected"; resource: string; onDelete: FullPolicy["onDelete"]; withCluster: boolean };
 
-/** Every reason for which an action is refused. Each front end puts them in its own words. */
 /** Where a name was looked for. */
 export type Among = "stored" | "live" | "input";
 
+/** Every reason for which an action is refused. Each front end puts them in its own words. */
 export type Refusal =
   | { kind: "invalidName"; name: string; fault: string }
   | { kind: "ambiguousName"; name: string; matches: string[] }
@@ -28,8 +28,8 @@ export type Refusal =
   | { kind: "tooManyDeletions"; limit: number; deletions: string[] }
   | { kind: "concurrentApply"; cluster: string; conflicts: Conflict[] }
   | { kind: "specsChanged"; cluster: string }
-  | { kind: "deploymentTooOld" }
-  | { kind: "strategyChanged"; name: string }
+  | { kind: "deploymentTooOld"; feature: string }
+  | { kind: "objectChanged"; resource: string }
   | { kind: "strategiesOverlap"; cluster: string; strategies: string[] }
   | { kind: "tooMuchHeld"; cluster: string }
   | { kind: "needsHeldChange"; cluster: string; rollout: string; message: string }

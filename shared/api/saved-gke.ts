@@ -80,6 +80,8 @@ export function savedGke(
   const refuse = (code: number, message: string): Promise<GkeResult<never>> =>
     Promise.resolve({ ok: false, error: { code, message } });
   const offline = (): Promise<GkeResult<never>> => refuse(CODE.UNAVAILABLE, "the plan is made offline");
+  const notSaved = (): Promise<GkeResult<never>> =>
+    refuse(CODE.UNAVAILABLE, "a saved file does not hold it; run without --live");
   return {
     clusters,
     getCluster(name) {
@@ -92,5 +94,8 @@ export function savedGke(
     },
     getServerConfig: offline,
     getGroupSize: offline,
+    getUpgradeInfo: notSaved,
+    listInsights: notSaved,
+    listBulletins: notSaved,
   };
 }

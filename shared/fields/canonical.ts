@@ -103,6 +103,7 @@ const kubelet: Record<string, Canonical> = {
 
 const pools: Record<string, Canonical> = {
   "NodePool.locations": { emptyIsUnset: true },
+  "NodePool.minPatches": { emptyIsUnset: true },
   "NodePool.initialNodeCount": ZERO,
   ...all(ZERO, "NodePoolAutoscaling", "minNodeCount", "totalMinNodeCount"),
   ...all(ZERO, "UpgradeSettings", "maxSurge", "maxUnavailable"),
@@ -143,6 +144,7 @@ const network: Record<string, Canonical> = {
 
 const cluster: Record<string, Canonical> = {
   "Cluster.locations": { emptyIsUnset: true },
+  "Cluster.minPatches": { emptyIsUnset: true },
   "ReleaseChannel.channel": ZERO,
   "GkeAutoUpgradeConfig.patchMode": ZERO,
   "WorkloadIdentityConfig.workloadPool": ZERO,

@@ -47,6 +47,7 @@ const upgrades: Rules = {
   // It travels in each minor upgrade of the control plane, and is never compared.
   rollbackSafeUpgrade: { class: "steered", rpc: "UpdateCluster", impact: "none" },
   version: { class: "steered", rpc: "UpdateCluster", impact: "restarts-control-plane" },
+  minPatches: { class: "steered", rpc: "UpdateCluster", impact: "restarts-control-plane" },
   nodeVersion: { class: "steered", rpc: "UpdateNodePool", impact: "recreates-nodes" },
   maintenancePolicy: via("SetMaintenancePolicy", maintenance, "none"),
 };

@@ -80,6 +80,10 @@ function overlayAt(message: Message, live: JsonObject, differences: Difference[]
   return withoutSwitchedOff(message, result);
 }
 
+/** The live message as a read will show it once the differences are mended. */
+export const afterChanges = (message: Message, live: JsonObject, differences: Difference[]): JsonObject =>
+  overlayAt(message, live, differences, 0);
+
 /**
  * The live message with the differences laid over it, for an RPC that replaces what it is given. Outputs, the losing
  * side of an exclusive pair and the settings of a block that is being switched off are left out.

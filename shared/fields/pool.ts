@@ -43,6 +43,7 @@ const lifecycle: Rules = {
   locations: updatePool("locations", zonesImpact),
   queuedProvisioning: updatePool("queuedProvisioning", "unknown"),
   version: { class: "steered", rpc: "UpdateNodePool", impact: RECREATES },
+  minPatches: { class: "steered", rpc: "UpdateNodePool", impact: RECREATES },
 };
 
 const network: Rules = {

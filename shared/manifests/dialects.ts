@@ -1,4 +1,5 @@
 import { API_VERSION } from "../spec/document.ts";
+import { FLEET_KINDS } from "../spec/fleet-object.ts";
 import { LIMITS } from "../spec/limits.ts";
 import { didYouMean, nearest } from "../spec/suggest.ts";
 import { CONFIG_CONNECTOR } from "./config-connector/dialect.ts";
@@ -21,7 +22,7 @@ const UNREADABLE = new Map([
 
 /** Other tools' groups hold kinds that we skip, so only a near miss such as `ContainerClustr` is an error there. */
 function refuseUnknownKind(item: Item, dialect: Dialect): undefined {
-  const kinds = [...Object.keys(dialect.kinds), ...(dialect === NATIVE ? ["Template", "RolloutStrategy"] : [])];
+  const kinds = [...Object.keys(dialect.kinds), ...(dialect === NATIVE ? ["Template", ...FLEET_KINDS] : [])];
   // NFKC turns the full-width letters of an East Asian keyboard into plain ones.
   const meant = nearest(item.kind.normalize("NFKC"), kinds);
   if (!meant && dialect !== NATIVE) return undefined;
@@ -32,7 +33,7 @@ function refuseUnknownKind(item: Item, dialect: Dialect): undefined {
 /** The API group that an object of an unknown group was probably meant to have. */
 function intendedGroup({ group, kind, root }: Item): string | undefined {
   if (/gke.?reconciler/i.test(group) || nearest(group, NATIVE.groups)) return API_VERSION;
-  if (group === "" && (kind in NATIVE.kinds || kind === "RolloutStrategy")) return API_VERSION;
+  if (group === "" && (kind in NATIVE.kinds || FLEET_KINDS.some((known) => known === kind))) return API_VERSION;
   if (kind in CROSSPLANE.kinds && "spec" in root && group.startsWith("container.gcp.")) return CROSSPLANE.groups[0];
   return [CONFIG_CONNECTOR, RANCHER].find(({ kinds }) => Object.hasOwn(kinds, kind))?.groups[0];
 }

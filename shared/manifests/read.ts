@@ -1,11 +1,13 @@
 import type { Finding, NamedDocument } from "../spec/document.ts";
 import { isEmptyObject, showPath } from "../spec/json.ts";
 import { formatName, groupByCluster } from "../spec/names.ts";
+import type { Rule } from "../spec/rule.ts";
 import type { Strategy } from "../spec/strategy.ts";
 import { checkDocument, checkGroup } from "../spec/validate.ts";
 import { collect } from "./collect.ts";
 import { dialectOf } from "./dialects.ts";
 import { isTemplate } from "./native/dialect.ts";
+import { isRule, readRuleManifests } from "./native/rule.ts";
 import { isStrategy, readStrategyManifests } from "./native/strategy.ts";
 import { addCluster, type Candidate, type Clusters, noteOrigin, sourceOf } from "./objects/candidate.ts";
 import {
@@ -34,6 +36,7 @@ export type ReadDocument = NamedDocument & { file: string; line: number };
 export type Reading = {
   documents: ReadDocument[];
   strategies: Strategy[];
+  rules: Rule[];
   errors: Diagnostic[];
   warnings: Diagnostic[];
   /** Objects of other kinds. */
@@ -145,7 +148,9 @@ function readAll(input: Input, sources: Source[]): Omit<Reading, "errors" | "war
   const overrides = optionOverrides(input);
   const items = manifests.flatMap((source) => collect(input, source));
   const templates = items.filter(isTemplate);
-  const { candidates: written, skipped } = candidatesOf(items.filter((item) => !isTemplate(item) && !isStrategy(item)));
+  const { candidates: written, skipped } = candidatesOf(
+    items.filter((item) => !isTemplate(item) && !isStrategy(item) && !isRule(item)),
+  );
   const { candidates: converted, managed } = readTerraform(input, terraform, written);
   const { candidates, parts, notes } = resolveTemplates(templates, [...written, ...converted]);
   for (const candidate of candidates) applyOverrides(candidate, overrides);
@@ -155,7 +160,8 @@ function readAll(input: Input, sources: Source[]): Omit<Reading, "errors" | "war
   for (const part of parts) check(part);
   reportNotes(notes);
   const strategies = readStrategyManifests(items.filter(isStrategy), checked);
-  if (candidates.length + strategies.length === 0 && input.errors.length === 0) {
+  const rules = readRuleManifests(items.filter(isRule));
+  if (candidates.length + strategies.length + rules.length === 0 && input.errors.length === 0) {
     const others = skipped > 0 ? `, only ${skipped} of other kinds` : "";
     const found = templates.length > 0 ? ", only templates; pass the clusters that extend them too" : others;
     report(input, { file: wholeInput(sources), message: `no GKE cluster or node pool found${found}` });
@@ -163,7 +169,7 @@ function readAll(input: Input, sources: Source[]): Omit<Reading, "errors" | "war
   const documents = checked
     .filter(({ candidate }) => !candidate.item.failed)
     .map(({ resource, document, candidate }) => ({ resource, document, ...positionOf(candidate) }));
-  return { documents, strategies, skipped, managed };
+  return { documents, strategies, rules, skipped, managed };
 }
 
 /** Turns manifests of any dialect into checked native documents. With any error, some documents may be missing. */
@@ -175,6 +181,14 @@ export function readManifests(sources: Source[], options: ReadOptions = {}): Rea
   } catch (error) {
     if (!(error instanceof PastInputLimit)) throw error;
     const errors = [...tidy(input.errors, sources), { file: wholeInput(sources), message: error.message }];
-    return { documents: [], strategies: [], skipped: 0, managed: [], errors, warnings: tidy(input.warnings, sources) };
+    return {
+      documents: [],
+      strategies: [],
+      rules: [],
+      skipped: 0,
+      managed: [],
+      errors,
+      warnings: tidy(input.warnings, sources),
+    };
   }
 }

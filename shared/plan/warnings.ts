@@ -3,6 +3,7 @@ import type { Note } from "../status/resource-status.ts";
 import { clusterDocument, type PlanInput } from "./core/input.ts";
 import { isDisruptive } from "./core/step.ts";
 import type { PlannedStep } from "./gates/gate.ts";
+import { deprecationRisk, holdsForDeprecations } from "./upgrade/deprecations.ts";
 
 function exclusionWarning({ observation, now }: PlanInput, step: PlannedStep): string | undefined {
   const start = step.gate?.phase === "Drifted" ? (step.gate.until ?? now) : now;
@@ -32,11 +33,20 @@ function unguardedWarning(input: PlanInput, { resource, rpc }: PlannedStep): str
   return names ? `The cluster's policy.${names} does not cover this pool's ${rpc}. Set it on the pool too.` : undefined;
 }
 
+function deprecationWarning(input: PlanInput, step: PlannedStep): string | undefined {
+  const risk = deprecationRisk(input, step);
+  const remedy = holdsForDeprecations(input)
+    ? ""
+    : " With policy.deprecatedApis: hold, this upgrade would need approval.";
+  return risk && `${risk}.${remedy}`;
+}
+
 export function warningsFor(input: PlanInput, steps: PlannedStep[]): Note[] {
   return steps.flatMap((step) => {
     const disruptive = isDisruptive(step);
     const messages = [
       step.risk?.message,
+      deprecationWarning(input, step),
       disruptive && exclusionWarning(input, step),
       disruptive && unguardedWarning(input, step),
     ];

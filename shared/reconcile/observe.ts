@@ -1,11 +1,13 @@
 /** Reading GKE for one cluster. */
 import type { ControllerState, PendingWrite } from "../plan/core/controller-state.ts";
-import type { Lookup, Observation, PlanInput } from "../plan/core/input.ts";
+import type { Deprecation, Lookup, Observation, PlanInput } from "../plan/core/input.ts";
 import { plan, type Plan } from "../plan/plan.ts";
 import { isUnderWay } from "../plan/state/pending-writes.ts";
 import { type Json, type JsonObject, textOf } from "../spec/json.ts";
 import { idOf, parentName, splitName } from "../spec/names.ts";
+import { type Cache, NO_CACHE } from "./cache.ts";
 import { CODE } from "./errors.ts";
+import { readDeprecations } from "./insights.ts";
 import { followOperation, loseTrack, type Moment, type Progress, recoverOperation } from "./operations.ts";
 import type { Gke, GkeResult, Ports } from "./ports.ts";
 
@@ -116,20 +118,29 @@ export async function observe(
 
 export interface Lookups {
   serverConfig(parent: string): Promise<Lookup<JsonObject>>;
+  deprecations(parent: string): Promise<Lookup<Deprecation[]>>;
   groupSize(url: string): Promise<Lookup<number>>;
 }
 
-/** Each location's versions are read once, however many clusters ask. */
-export function lookupsOn(gke: Pick<Gke, "getServerConfig" | "getGroupSize">): Lookups {
-  const configs = new Map<string, Promise<Lookup<JsonObject>>>();
+function onceEach<T>(read: (parent: string) => Promise<T>): (parent: string) => Promise<T> {
+  const answers = new Map<string, Promise<T>>();
+  return (parent) => {
+    const answer = answers.get(parent) ?? read(parent);
+    answers.set(parent, answer);
+    return answer;
+  };
+}
+
+/** Each location is read once, however many clusters ask. */
+export function lookupsOn(
+  gke: Pick<Gke, "getServerConfig" | "getGroupSize" | "listInsights">,
+  cache: Cache = NO_CACHE,
+): Lookups {
   const asLookup = <T>(result: GkeResult<T>): Lookup<T> =>
     result.ok ? { value: result.value } : { error: result.error.message };
   return {
-    serverConfig(parent) {
-      const config = configs.get(parent) ?? gke.getServerConfig(parent).then(asLookup);
-      configs.set(parent, config);
-      return config;
-    },
+    serverConfig: onceEach((parent) => gke.getServerConfig(parent).then(asLookup)),
+    deprecations: onceEach((parent) => readDeprecations(gke, cache, parent)),
     groupSize: (url) => gke.getGroupSize(url).then(asLookup),
   };
 }
@@ -138,15 +149,18 @@ export function lookupsOn(gke: Pick<Gke, "getServerConfig" | "getGroupSize">): L
 export async function planWithLookups(input: PlanInput, lookups: Lookups): Promise<{ input: PlanInput; plan: Plan }> {
   const first = plan(input);
   const known = input.observation;
-  const asksForVersions = !known.serverConfig && first.needs.some((need) => "serverConfig" in need);
+  const lacks = (name: "serverConfig" | "deprecations"): boolean =>
+    !known[name] && first.needs.some((need) => name in need);
   const urls = first.needs.flatMap((need) =>
     "groupUrl" in need && !known.groupSizes?.has(need.groupUrl) ? [need.groupUrl] : [],
   );
-  if (!asksForVersions && urls.length === 0) return { input, plan: first };
-  const [serverConfig, sizes] = await Promise.all([
-    asksForVersions ? lookups.serverConfig(parentName(idOf(input.cluster))) : known.serverConfig,
+  if (!lacks("serverConfig") && !lacks("deprecations") && urls.length === 0) return { input, plan: first };
+  const parent = parentName(idOf(input.cluster));
+  const [serverConfig, deprecations, sizes] = await Promise.all([
+    lacks("serverConfig") ? lookups.serverConfig(parent) : known.serverConfig,
+    lacks("deprecations") ? lookups.deprecations(parent) : known.deprecations,
     Promise.all(urls.map(async (url) => [url, await lookups.groupSize(url)] as const)),
   ]);
   const groupSizes = new Map([...(known.groupSizes ?? []), ...sizes]);
-  return planWithLookups({ ...input, observation: { ...known, serverConfig, groupSizes } }, lookups);
+  return planWithLookups({ ...input, observation: { ...known, serverConfig, deprecations, groupSizes } }, lookups);
 }

@@ -13,8 +13,9 @@ export interface StoredSpec {
 /**
  * Our own flat collections. `state` and `controls` are keyed by cluster name, and `sweeps` by project id or the name of
  * a probe or a lane. `rollouts` has strategies, rollouts and their clusters, with a group's name in place of the project.
+ * `inventory` has rules, each cluster's bulletins, and cached answers of Google's.
  */
-export type Collection = "state" | "controls" | "sweeps" | "rollouts";
+export type Collection = "state" | "controls" | "sweeps" | "rollouts" | "inventory";
 
 /** Bodies are JSON text, so that no key or value of a user's can meet Firestore's rules for fields. */
 export interface Envelope {
@@ -129,11 +130,19 @@ export interface GkeError {
 
 export type GkeResult<T> = { ok: true; value: T } | { ok: false; error: GkeError };
 
+/** What other services of Google's know of GKE. Each method reads every page, and never throws. */
+export interface Advice {
+  /** Recommender's diagnosis insights in `projects/P/locations/L`. */
+  listInsights(parent: string): Promise<GkeResult<JsonObject[]>>;
+  /** The entries for security bulletins that a project's logs still hold. */
+  listBulletins(project: string): Promise<GkeResult<JsonObject[]>>;
+}
+
 /**
  * Messages are proto3 JSON, as the REST API writes them; an enum value that the client does not know is a number.
  * Each call has a deadline, and never throws. A read whose connection was lost is tried once more; a write never is.
  */
-export interface Gke {
+export interface Gke extends Advice {
   getCluster(name: string): Promise<GkeResult<JsonObject>>;
   listClusters(project: string): Promise<GkeResult<{ clusters: JsonObject[]; missingZones: string[] }>>;
   /** `projects/P/locations/L/operations/ID`. */
@@ -141,6 +150,8 @@ export interface Gke {
   /** `projects/P/locations/L`, as for the next. */
   listOperations(parent: string): Promise<GkeResult<JsonObject[]>>;
   getServerConfig(parent: string): Promise<GkeResult<JsonObject>>;
+  /** Of a cluster or a pool. It has the support dates of its minor. */
+  getUpgradeInfo(name: string): Promise<GkeResult<JsonObject>>;
   /** The `targetSize` of one of a pool's `instanceGroupUrls`, from Compute. */
   getGroupSize(url: string): Promise<GkeResult<number>>;
   /** Gives the Operation. Its deadline runs from the moment of the call, so it cannot be sent after the lease. */

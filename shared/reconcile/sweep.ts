@@ -5,6 +5,7 @@ import { HOUR } from "../plan/core/timing.ts";
 import { isUnderWay } from "../plan/state/pending-writes.ts";
 import { type JsonObject, sameJson } from "../spec/json.ts";
 import { namePartFault, parseName } from "../spec/names.ts";
+import { cacheIn } from "./cache.ts";
 import { NewerFormat } from "./envelopes.ts";
 import { classify, explain } from "./errors.ts";
 import { digestInputs, inputsOf, readProjectClusters, type StoredCluster } from "./inputs.ts";
@@ -100,7 +101,8 @@ async function check(ports: Ports, project: string, request: string | undefined)
   const stored = await readProjectClusters(store, project);
   const listed = managed ? await gke.listClusters(project) : undefined;
   const live = listed?.ok ? indexListing(project, listed.value) : new Map<string, JsonObject>();
-  const driftCheck = { listed, live, lookups: lookupsOn(gke), at: startedAt };
+  const lookups = lookupsOn(gke, cacheIn(store, clock, settings.timing));
+  const driftCheck = { listed, live, lookups, at: startedAt };
   const due: StoredCluster[] = [];
   for (const cluster of stored) if (await needsPassSafely(ports, cluster, driftCheck)) due.push(cluster);
   await Promise.all(due.map(({ cluster }) => queue.publish({ resource: cluster })));

@@ -116,14 +116,14 @@ export function apiMessage(name: string): Message {
   return readMessage(node, path);
 }
 
-const ownField = (name: string, type: ScalarType): [string, Field] => [
+const ownField = (name: string, type: ScalarType, shape: Field["shape"] = "single"): [string, Field] => [
   name,
-  { name, type, shape: "single", hasPresence: type !== "string", deprecated: false, markedOutput: false },
+  { name, type, shape, hasPresence: type !== "string", deprecated: false, markedOutput: false },
 ];
 
 const OWN_FIELDS: Record<Kind, [string, Field][]> = {
-  Cluster: [ownField("version", "string"), ownField("nodeVersion", "string")],
-  NodePool: [ownField("nodeCount", "int32")],
+  Cluster: [ownField("version", "string"), ownField("nodeVersion", "string"), ownField("minPatches", "string", "list")],
+  NodePool: [ownField("nodeCount", "int32"), ownField("minPatches", "string", "list")],
 };
 
 const specMessages: Partial<Record<Kind, Message>> = {};

@@ -20,6 +20,7 @@ export type Policy = {
   adopt?: "ifUnchanged" | "always";
   approval?: "none" | "disruptive" | "all";
   replace?: "never" | "createFirst";
+  deprecatedApis?: "warn" | "hold";
   ignore?: string[];
   window?: ChangeWindow;
 };
@@ -64,6 +65,7 @@ export function fullPolicy(kind: Kind, policy: Policy = {}): FullPolicy {
     adopt: "ifUnchanged",
     approval: "none",
     replace: "never",
+    deprecatedApis: "warn",
     ignore: [],
     ...policy,
   };

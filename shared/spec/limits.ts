@@ -18,6 +18,9 @@ export const LIMITS = {
   wavesPerStrategy: 20,
   checksPerStrategy: 20,
   /** A strategy's spec, which is copied into each of its rollouts. */
+  ruleCharacters: 4000,
+  ruleMessageCharacters: 500,
+  exceptionsPerRule: 1000,
   strategyBytes: 64 * 1024,
   /** The longest soak or deadline. */
   strategyDays: 365,

@@ -26,6 +26,11 @@ export const POLICY_KEYS: Record<keyof Policy, { kinds: Kind[]; values?: readonl
   },
   approval: { kinds: BOTH, values: ["none", "disruptive", "all"], about: "Which steps wait for gker approve" },
   replace: { kinds: ["NodePool"], values: ["never", "createFirst"], about: "What a change to an immutable field does" },
+  deprecatedApis: {
+    kinds: ["Cluster"],
+    values: ["warn", "hold"],
+    about: "With hold, a minor upgrade needs approval while GKE reports use of an API that it removes",
+  },
   ignore: { kinds: BOTH, about: "Paths that are sent at creation and then left to others; * matches any text" },
   window: { kinds: BOTH, about: "When disruptive steps may start" },
 };

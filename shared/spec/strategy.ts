@@ -1,9 +1,7 @@
 /** A RolloutStrategy as it is stored: the user's `spec`, validated, with no default filled in. */
-import { API_VERSION } from "./document.ts";
+import { fleetKindOf, type FleetObject, fleetResource, type Labels } from "./fleet-object.ts";
 import { getAt, type JsonObject } from "./json.ts";
 import { durationSeconds } from "./time.ts";
-
-export type Labels = Record<string, string>;
 
 export type Wave = {
   name: string;
@@ -25,27 +23,13 @@ export type StrategySpec = {
   onFailure?: "halt" | "undo";
 };
 
-export interface Strategy {
-  name: string;
-  labels?: Labels;
-  owner?: string;
-  spec: StrategySpec;
-}
+export type Strategy = FleetObject<StrategySpec>;
 
-const PREFIX = "rolloutStrategies/";
-
-export const strategyResource = (name: string): string => `${PREFIX}${name}`;
+export const strategyResource = (name: string): string => fleetResource("RolloutStrategy", name);
 
 /** The name in `rolloutStrategies/NAME`, or in a longer path that starts so. */
 export const strategyIn = (resource: string): string | undefined =>
-  resource.startsWith(PREFIX) ? resource.split("/")[1] : undefined;
-
-export const strategyManifest = ({ name, labels, spec }: Strategy): JsonObject => ({
-  apiVersion: API_VERSION,
-  kind: "RolloutStrategy",
-  metadata: { name, ...(labels && { labels }) },
-  spec,
-});
+  fleetKindOf(resource) === "RolloutStrategy" ? resource.split("/")[1] : undefined;
 
 export const selects = (selector: Labels = {}, labels: JsonObject): boolean =>
   Object.entries(selector).every(([key, value]) => getAt(labels, [key]) === value);

@@ -64,6 +64,9 @@ const version = matching(
   /^(latest|-|\d{1,3}\.\d{1,3}(\.\d{1,4}(-gke\.\d{1,12})?)?)$/,
   'a version such as "1.34", "1.34.8" or "1.34.8-gke.1278000", with no leading v',
 );
+const patches = each(
+  matching(/^\d{1,3}\.\d{1,3}\.\d{1,4}(-gke\.\d{1,12})?$/, 'a patch such as "1.34.8" or "1.34.8-gke.1278000"'),
+);
 const zones = each(
   must((zone) => !namePartFault("location", textOf(zone)) && isZone(textOf(zone)), "a zone such as us-central1-a"),
 );
@@ -126,6 +129,7 @@ const CHECKS: Record<Kind, Record<string, Check[]>> = {
       ["network", "subnetwork"],
       matching(/^(.*\/)?[a-z]([-a-z0-9]{0,61}[a-z0-9])?$/, "a name such as default, or a full path"),
     ),
+    minPatches: [patches],
     resourceLabels,
     initialNodeCount: [count],
     "nodePoolAutoConfig.networkTags.tags": [tags],
@@ -142,6 +146,7 @@ const CHECKS: Record<Kind, Record<string, Check[]>> = {
       count,
     ),
     version: [version],
+    minPatches: [patches],
     locations: [zones],
     "networkConfig.podIpv4CidrBlock": [range],
   },

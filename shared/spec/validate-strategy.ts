@@ -1,63 +1,14 @@
 /** Checks the `spec` of a RolloutStrategy, and gives the form in which it is stored. */
 import type { Finding } from "./document.ts";
-import { isObject, type Json } from "./json.ts";
+import type { Labels } from "./fleet-object.ts";
+import type { Json } from "./json.ts";
 import { LIMITS } from "./limits.ts";
-import { namePartFault } from "./names.ts";
 import { promqlFault } from "./promql.ts";
+import { block, type CheckedSpec, list, type Reader, scalar, selector } from "./readers.ts";
 import { type Read, readBool, readChoice, readFloat, readMapText } from "./scalars.ts";
-import { type Labels, type MetricCheck, selects, type StrategySpec, type Wave } from "./strategy.ts";
-import { didYouMean, nearest } from "./suggest.ts";
+import { type MetricCheck, selects, type StrategySpec, type Wave } from "./strategy.ts";
 import { durationSeconds } from "./time.ts";
-import { accept, type Report, readMap, wrongShape } from "./typed.ts";
-
-type Place = Finding["path"];
-type Reader = (value: Json, path: Place, report: Report) => Json | undefined;
-
-const scalar =
-  (read: (value: Json) => Read): Reader =>
-  (value, path, report) =>
-    accept(read(value), path, report);
-
-/** An unknown key is always a fault: dropping `aproval` would remove a guard. */
-const block =
-  (fields: Record<string, Reader>, ...required: string[]): Reader =>
-  (value, path, report) => {
-    const keys = Object.keys(fields);
-    const faults = report.faults.length;
-    const read = readMap(value, path, report, (item, place, key) => {
-      if (keys.includes(key)) return fields[key]?.(item, place, report);
-      const hint = didYouMean(nearest(key, keys)) || `; the fields here are ${keys.join(", ")}`;
-      return accept({ fault: `unknown field${hint}` }, place, report);
-    });
-    const missing = report.faults.length > faults ? [] : required.filter((key) => read?.[key] === undefined);
-    report.faults.push(...missing.map((key) => ({ path: [...path, key], message: "is missing" })));
-    return read;
-  };
-
-const list =
-  (member: Reader, limit: number): Reader =>
-  (value, path, report) => {
-    if (!Array.isArray(value)) return wrongShape("a list", value, path, report);
-    if (value.length > limit)
-      return accept({ fault: `has ${value.length} entries, past the limit of ${limit}` }, path, report);
-    return value.map(
-      (item, index) =>
-        (item === null
-          ? accept({ fault: "is empty" }, [...path, index], report)
-          : member(item, [...path, index], report)) ?? null,
-    );
-  };
-
-/** A label without a value is a fault, since leaving it out would select more clusters. */
-const selector: Reader = (value, path, report) => {
-  if (!isObject(value)) return wrongShape("a map of labels, such as {env: prod}", value, path, report);
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => [
-      key,
-      accept(item === null ? { fault: "needs a value" } : readMapText(item), [...path, key], report),
-    ]),
-  );
-};
+import type { Report } from "./typed.ts";
 
 function readName(value: Json): Read {
   const read = readMapText(value);
@@ -157,16 +108,8 @@ function combinationFaults({ selector: governed, waves = [], checks = [] }: Stra
   ];
 }
 
-/** A strategy is named as a cluster is, since its name becomes part of a Firestore path too. */
-export const strategyNameFault = (name: string): string | undefined => namePartFault("cluster", name);
-
-export function checkStrategySpec(
-  data: Json | undefined,
-): { ok: true; spec: StrategySpec } | { ok: false; faults: Finding[] } {
-  const refuse = (message: string): { ok: false; faults: Finding[] } => ({
-    ok: false,
-    faults: [{ path: ["spec"], message }],
-  });
+export function checkStrategySpec(data: Json | undefined): CheckedSpec<StrategySpec> {
+  const refuse = (message: string): CheckedSpec<never> => ({ ok: false, faults: [{ path: ["spec"], message }] });
   if (data === undefined || data === null) return refuse("is missing; write spec: {} for one cluster at a time");
   if (Buffer.byteLength(JSON.stringify(data)) > LIMITS.strategyBytes)
     return refuse(`is larger than the limit of ${LIMITS.strategyBytes / 1024} KiB`);

@@ -34,11 +34,13 @@ export const REASONS = {
   AdoptionNeedsApproval: "The reconciler did not create it, and taking it over would change it",
   PruneNeedsApproval: "Pruning would delete a cluster, its last pool, or a pool that was pruned with it",
   WouldEvictPool: "Changing the cluster's zones would take a pool out of zones of its own",
+  DeprecatedApiInUse: "policy.deprecatedApis holds a minor upgrade that removes an API in use, or may",
   WaitingForCapacity: "The step takes nodes away, and another declared pool does not have its own yet",
   OutsideWindow: "A disruptive step waits for policy.window",
   // Stalled by the spec
   InvalidSpec: "The stored document does not pass validation",
   LimitExceeded: "The cluster's documents, or its troubled fields, pass a stated limit",
+  RuleBroken: "The input newly breaks a rule that denies it; only plan and apply give this",
   ImmutableField: "GKE cannot change this field in place",
   PrerequisiteMissing: "A setting needs another that is not set, or excludes one that is",
   VersionUnavailable: "No offered version meets the floor",

@@ -49,7 +49,11 @@ async function functionOf(handle: (ports: Ports, delivery: Delivery) => Promise<
   const unavailable = async (rpc: string) => (
     calls.push(rpc), { ok: false, error: { code: 14, message: "Down" } } as const
   );
-  const ports = { ...desk.ports, gke: gkeOn(unavailable, unavailable), settings: { timing: TIMING, readOnly: false } };
+  const ports = {
+    ...desk.ports,
+    gke: gkeOn(unavailable, { getGroupSize: unavailable, listInsights: unavailable, listBulletins: unavailable }),
+    settings: { timing: TIMING, readOnly: false },
+  };
   http(
     "push",
     pushFunction(ports.log, (delivery) => handle(ports, delivery)),

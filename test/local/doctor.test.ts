@@ -42,7 +42,14 @@ describeWithEmulators("doctor on Google's emulators", () => {
     const { store, queue } = transport;
     const refuse = async (call: string) => ({ ok: false, error: { code: gkeCalls.push(call), message: "" } }) as const;
     const settings = { timing: { ...TIMING, tick: TICK }, readOnly: false, managedProjects: ["acme-prod"] };
-    const ports: Ports = { store, queue, gke: gkeOn(refuse, refuse), clock: Date, log, settings };
+    const ports: Ports = {
+      store,
+      queue,
+      gke: gkeOn(refuse, { getGroupSize: refuse, listInsights: refuse, listBulletins: refuse }),
+      clock: Date,
+      log,
+      settings,
+    };
     await transport.deliverTo({
       work: (delivery) => handleWork({ ...ports, queue: cut.queueOf?.reconcile ?? queue }, delivery),
       specs: (write) => handleSpecWrite({ ...ports, queue: cut.queueOf?.onSpecWrite ?? queue }, write),

@@ -1,7 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readManifests } from "../../shared/manifests/read.ts";
-import { strategyManifest, waveIndexOf } from "../../shared/spec/strategy.ts";
+import { fleetManifest } from "../../shared/spec/fleet-object.ts";
+import { waveIndexOf } from "../../shared/spec/strategy.ts";
 import { errorsOf, read } from "./support.ts";
 
 const HEAD = "apiVersion: gke-reconciler/v1\nkind: RolloutStrategy\n";
@@ -23,7 +24,7 @@ test("a strategy alone is an input, is stored with no default, and reads back fr
   ];
   const checks = [{ name: "up", promql: 'up{cluster="$(cluster)"}', min: 0, max: 0.5 }];
   expect(strategies).toStrictEqual([{ name: "default", spec: { waves, checks, onFailure: "undo" } }]);
-  expect(read(strategies.map(strategyManifest)).strategies).toEqual(strategies);
+  expect(read(strategies.map((each) => fleetManifest("RolloutStrategy", each))).strategies).toEqual(strategies);
 });
 
 test.each([

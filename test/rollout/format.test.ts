@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { steerRollout, viewRollout } from "../../shared/api/rollouts.ts";
-import { readStrategies } from "../../shared/api/strategies.ts";
+import { readStrategies } from "../../shared/fleet/stored-objects.ts";
 import type { Collection } from "../../shared/reconcile/ports.ts";
 import { valueOf } from "../api/support.ts";
 import { createWorld, HOUR, MINUTE } from "../support/world.ts";

@@ -156,7 +156,7 @@ describe("an apply is refused", () => {
   test("when it has a strategy, until the deployment has said that it knows them", async () => {
     const world = createWorld();
     const prepare = () => prepareApply(world.ports, [], { strategies: [{ name: "default", spec: {} }] });
-    expect(refusalOf(await prepare())).toEqual({ kind: "deploymentTooOld" });
+    expect(refusalOf(await prepare())).toEqual({ kind: "deploymentTooOld", feature: "rollouts" });
     await world.advance(MINUTE);
     expect((await prepare()).ok).toBe(true);
   });

@@ -1,14 +1,14 @@
-import { toGkeResult, toGroupSize } from "../../infra/local/simulator-results.ts";
+import { gkeBeside, toGkeResult } from "../../infra/local/simulator-results.ts";
 import type { Simulator } from "../../infra/local/simulator/index.ts";
-import { gkeOn } from "../../shared/gcp/gke/port.ts";
 import { readAnswer } from "../../shared/gcp/monitoring.ts";
 import type { Gke, Metrics } from "../../shared/reconcile/ports.ts";
 
 /** The Gke port straight on the simulator, with no client or socket between. */
 export const simulatedGke = (sim: Simulator, via: "grpc" | "rest" = "grpc"): Gke =>
-  gkeOn(
+  gkeBeside(
     async (rpc, request) => toGkeResult(sim.call(rpc, JSON.parse(JSON.stringify(request)), { via })),
-    async (url) => toGroupSize(sim.instanceGroup(url, { via })),
+    () => sim,
+    { via },
   );
 
 export const simulatedMetrics = (sim: Simulator): Metrics => ({

@@ -1,3 +1,13 @@
+import {
+  announceEndOfSupport,
+  type BulletinOptions,
+  type DeprecationOptions,
+  listInsights,
+  listLoggedBulletins,
+  publishBulletin,
+  reportDeprecation,
+  setApi,
+} from "./engine/advice.ts";
 import { type Caller, type LoggedCall, answer } from "./engine/calls.ts";
 import { autoscale, disrupt, load, restoreCapacity, upgrade } from "./engine/controls.ts";
 import type { DisruptionType } from "./engine/events.ts";
@@ -6,7 +16,7 @@ import { queryMetrics, setMetric } from "./engine/metrics.ts";
 import { listInstanceGroups, readInstanceGroup } from "./engine/reads.ts";
 import { type SimState, resume, snapshot } from "./engine/snapshot.ts";
 import { current, projectOf } from "./engine/store.ts";
-import type { Denied, Fault, Limits, SimEvent, World } from "./engine/world.ts";
+import { type Denied, type Fault, type Limits, NO_ADVICE, type SimEvent, type World } from "./engine/world.ts";
 import { parseName } from "./gke/names.ts";
 import { DEFAULT_SWITCHES, type Switches } from "./gke/switches.ts";
 import { type Message, copy } from "./protocol/json.ts";
@@ -58,6 +68,14 @@ export interface Simulator {
   setMetric(contains: string, value: number | null): void;
   /** Cloud Monitoring's instant query, answered in Prometheus's format. It is not in the call log. */
   queryMetrics(project: string, query: string): SimResult;
+  /** Notifies each cluster that runs a version below the patch of its minor. */
+  publishBulletin(bulletin: BulletinOptions): SimResult;
+  announceEndOfSupport(resource: string): SimResult;
+  reportDeprecation(deprecation: DeprecationOptions): SimResult;
+  setApi(project: string, api: "recommender" | "logging", enabled: boolean): void;
+  /** Recommender's insights.list, and Logging's entries.list for bulletins. Neither is in the call log. */
+  insights(parent: string): SimResult;
+  loggedBulletins(project: string): SimResult;
   /** Compute's instanceGroupManagers.get. */
   instanceGroup(url: string, caller?: Caller): SimResult;
   /** Compute's instanceGroupManagers.list. */
@@ -100,6 +118,7 @@ function createWorld(options: SimulatorOptions): World {
     jobs: new Map(),
     faults: [],
     metrics: [],
+    advice: NO_ADVICE,
     dice: { state: (options.seed ?? 1) >>> 0 },
     switches: { ...DEFAULT_SWITCHES, ...options.switches },
     limits: { ...DEFAULT_LIMITS, ...options.limits },
@@ -173,6 +192,12 @@ export function createSimulator(options: SimulatorOptions): Simulator {
     disrupt: (resource, type = "POD_PDB_VIOLATION") => act(() => attempt(() => disrupt(world, resource, type))),
     setMetric: (contains, value) => change(() => setMetric(world, contains, value)),
     queryMetrics: (project, query) => act(() => attempt(() => queryMetrics(world, project, query))),
+    publishBulletin: (bulletin) => act(() => attempt(() => publishBulletin(world, bulletin))),
+    announceEndOfSupport: (resource) => act(() => attempt(() => announceEndOfSupport(world, resource))),
+    reportDeprecation: (deprecation) => act(() => attempt(() => reportDeprecation(world, deprecation))),
+    setApi: (project, api, enabled) => change(() => setApi(world, project, api, enabled)),
+    insights: (parent) => act(() => attempt(() => copy(listInsights(world, parent)))),
+    loggedBulletins: (project) => act(() => attempt(() => copy(listLoggedBulletins(world, project)))),
     instanceGroup: (url, caller) =>
       compute("GetInstanceGroupManager", url, caller, () => readInstanceGroup(world, url)),
     instanceGroups: (project, zone, caller) =>

@@ -63,6 +63,30 @@ const MONITORING_ROUTES: Route[] = ["GET", "POST"].map((verb) => ({
   handle: (sim, { project = "", query = "" }) => sim.queryMetrics(project, query),
 }));
 
+const bulletinQuery = z.object({
+  resourceNames: z.tuple([z.string().startsWith("projects/")]),
+  filter: z.string().includes("SecurityBulletinEvent", "The simulator keeps only the entries of security bulletins"),
+});
+
+const ADVICE_ROUTES: Route[] = [
+  {
+    verb: "GET",
+    pattern:
+      /^\/v1\/(?<parent>projects\/[^/]+\/locations\/[^/]+)\/insightTypes\/google\.container\.DiagnosisInsight\/insights$/,
+    handle: (sim, { parent = "" }) => sim.insights(parent),
+  },
+  {
+    verb: "POST",
+    pattern: /^\/v2\/entries:list$/,
+    handle: (sim, _, body) => {
+      const { data, error } = bulletinQuery.safeParse(body);
+      return error
+        ? badRequest(z.prettifyError(error))
+        : sim.loggedBulletins(data.resourceNames[0].slice("projects/".length));
+    },
+  },
+];
+
 function control<Body>(
   verb: string,
   name: string,
@@ -97,6 +121,25 @@ const fault = z
     "That effect needs a write",
   );
 
+const bulletin = z.strictObject({
+  bulletinId: z.string().min(1),
+  patchedVersions: z.array(z.string().regex(/^\d+\.\d+\.\d+/)).min(1),
+  severity: z.enum(["Low", "Medium", "High", "Critical"]).optional(),
+  affects: z.enum(["controlPlane", "nodes"]).optional(),
+  cveIds: z.array(z.string()).optional(),
+  briefDescription: z.string().optional(),
+});
+const deprecation = z.strictObject({
+  resource,
+  removedIn: z
+    .string()
+    .regex(/^1\.\d\d$/)
+    .nullable(),
+  api: z.string().optional(),
+  userAgent: z.string().optional(),
+});
+const api = z.strictObject({ project: z.string(), api: z.enum(["recommender", "logging"]), enabled: z.boolean() });
+
 const CONTROL_ROUTES: Route[] = [
   control("GET", "calls", nothing, (sim) => ({ ok: true, response: sim.calls() })),
   control("DELETE", "calls", nothing, (sim) => sim.clearCalls()),
@@ -112,10 +155,16 @@ const CONTROL_ROUTES: Route[] = [
   control("POST", "metrics", z.strictObject({ contains: z.string(), value: z.number().nullable() }), (sim, body) =>
     sim.setMetric(body.contains, body.value),
   ),
+  control("POST", "bulletin", bulletin, (sim, body) => sim.publishBulletin(body)),
+  control("POST", "end-of-support", z.strictObject({ resource }), (sim, body) =>
+    sim.announceEndOfSupport(body.resource),
+  ),
+  control("POST", "deprecation", deprecation, (sim, body) => sim.reportDeprecation(body)),
+  control("POST", "api", api, (sim, body) => sim.setApi(body.project, body.api, body.enabled)),
   control("POST", "restore-capacity", nothing, (sim) => sim.restoreCapacity()),
   control("POST", "read-lag", z.strictObject({ ms: z.int().nonnegative() }), (sim, { ms }) => sim.setReadLag(ms)),
 ];
 
 export function allRoutes(): Route[] {
-  return [...apiRoutes(), ...COMPUTE_ROUTES, ...MONITORING_ROUTES, ...CONTROL_ROUTES];
+  return [...apiRoutes(), ...COMPUTE_ROUTES, ...MONITORING_ROUTES, ...ADVICE_ROUTES, ...CONTROL_ROUTES];
 }

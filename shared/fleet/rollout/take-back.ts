@@ -24,7 +24,7 @@ export function withRecorded(holdback: Holdback, begun: BegunChanges = {}): Hold
 /** `change` is missing if the stored value stays in force. `left` says why GKE stays as it is. */
 type Way = { change?: HeldChange; left?: string };
 
-const VERSIONS = ["version", "nodeVersion"];
+const VERSIONS = ["version", "nodeVersion", "minPatches"];
 
 function rulesOf({ resource, path, from, to }: HeldChange): { path: Path; rule: Rule | undefined }[] {
   const kind = kindOf(resource);

@@ -12,8 +12,9 @@ export const EMULATOR_VARIABLES = {
   /** The simulator's REST port. */
   compute: "GKER_COMPUTE_EMULATOR_HOST",
   logging: "GKER_LOGGING_EMULATOR_HOST",
-  /** The simulator's REST port too. */
+  /** The simulator's REST port too, for both. */
   monitoring: "GKER_MONITORING_EMULATOR_HOST",
+  recommender: "GKER_RECOMMENDER_EMULATOR_HOST",
 } as const;
 
 export type Service = keyof typeof EMULATOR_VARIABLES;

@@ -10,7 +10,7 @@ const HTTP_CODES: Record<number, number> = {
   429: CODE.RESOURCE_EXHAUSTED,
 };
 
-const TITLES = { compute: "Compute", logging: "Logging", monitoring: "Monitoring" };
+const TITLES = { compute: "Compute", logging: "Logging", monitoring: "Monitoring", recommender: "Recommender" };
 
 /** Compute refuses a call over its rate limit with 403. In Prometheus's format, `error` is the message itself. */
 function refusal(title: string, status: number, body: Json): Error {

@@ -9,6 +9,7 @@ export const COLLECTIONS: Record<Collection | "history", string> = {
   controls: "gkerControls",
   sweeps: "gkerSweeps",
   rollouts: "gkerRollouts",
+  inventory: "gkerInventory",
   history: "gkerHistory",
 };
 

@@ -1,16 +1,18 @@
 import type { Timing } from "../../plan/core/timing.ts";
-import type { Gke, GkeResult } from "../../reconcile/ports.ts";
+import type { Advice, Gke, GkeResult } from "../../reconcile/ports.ts";
 import { type JsonObject, listOf, objectOf, textOf } from "../../spec/json.ts";
+import { idOf } from "../../spec/names.ts";
 import type { Clients } from "../clients/create.ts";
 import { codedError, codeOf, messageOf } from "../clients/errors.ts";
 import { isConnectionLost } from "../clients/redial.ts";
+import { createAdvice } from "./advice.ts";
 import { getGroupSize } from "./group-size.ts";
 
 /** One method of GKE's API, in proto3 JSON. It never throws. */
 export type GkeCall = (rpc: string, request: JsonObject, kind: "read" | "write") => Promise<GkeResult<JsonObject>>;
 
 /** The Gke port on top of `call`, which is Google's client in a deployment and the simulator in tests. */
-export function gkeOn(call: GkeCall, getGroupSize: Gke["getGroupSize"]): Gke {
+export function gkeOn(call: GkeCall, others: Pick<Gke, "getGroupSize"> & Advice): Gke {
   async function read<T>(rpc: string, request: JsonObject, pick: (reply: JsonObject) => T): Promise<GkeResult<T>> {
     const result = await call(rpc, request, "read");
     return result.ok ? { ok: true, value: pick(result.value) } : result;
@@ -26,7 +28,9 @@ export function gkeOn(call: GkeCall, getGroupSize: Gke["getGroupSize"]): Gke {
     listOperations: (parent) =>
       read("ListOperations", { parent }, ({ operations }) => listOf(operations).map(objectOf)),
     getServerConfig: (name) => call("GetServerConfig", { name }, "read"),
-    getGroupSize,
+    getUpgradeInfo: (name) =>
+      call(idOf(name).pool ? "FetchNodePoolUpgradeInfo" : "FetchClusterUpgradeInfo", { name }, "read"),
+    ...others,
     write: (rpc, request) => call(rpc, request, "write"),
   };
 }
@@ -54,5 +58,8 @@ export function createGke(clients: Clients, timing: Pick<Timing, "readDeadline" 
       return { ok: false, error: { code: codeOf(error), message: messageOf(error) } };
     }
   };
-  return gkeOn(call, (url) => getGroupSize(clients, url, timing.readDeadline));
+  return gkeOn(call, {
+    getGroupSize: (url) => getGroupSize(clients, url, timing.readDeadline),
+    ...createAdvice(clients, timing.readDeadline),
+  });
 }

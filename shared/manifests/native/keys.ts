@@ -11,6 +11,7 @@ const KEYS = {
   NodePool: { root: [...COMMON, "state"], metadata: ["project", "location", ...METADATA, "cluster"] },
   Template: { root: [...COMMON, "poolDefaults", "pools"], metadata: METADATA },
   RolloutStrategy: { root: ["apiVersion", "kind", "metadata", "spec"], metadata: METADATA },
+  Rule: { root: ["apiVersion", "kind", "metadata", "spec"], metadata: METADATA },
 };
 
 /** Fails even with --ignore-unknown: dropping `polcy` would remove its guards, and `projet` would pick another project. */

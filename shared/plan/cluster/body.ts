@@ -47,7 +47,7 @@ function withAliasIps(cluster: JsonObject): JsonObject {
 /** A cluster without its pools and its version. */
 export function clusterBody(name: string, spec: JsonObject): JsonObject {
   const declared = withoutComputedEnds(withoutAbsences(withOneName("Cluster", canonicalSpec("Cluster", spec))));
-  const unsent = ["version", "nodeVersion", "initialNodeCount", "rollbackSafeUpgrade"];
+  const unsent = ["version", "minPatches", "nodeVersion", "initialNodeCount", "rollbackSafeUpgrade"];
   const own = [...unsent, ...(isAutopilot(spec) ? AUTOPILOT_AUTOSCALING : ["nodeConfig"])].reduce(prune, declared);
   const body = withoutLaterSettings(withOneTelemetryForm(withBothPrivateNodeFlags(withAliasIps({ name, ...own }))));
   const defaults = getAt(body, AUTOPROVISIONING);

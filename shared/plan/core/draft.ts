@@ -11,7 +11,7 @@ export interface Draft {
   keys: { resource: string; declared: Keys; met: Keys; lingering: Keys }[];
   /** The pools that were seen to have their declared number of nodes. */
   sized: string[];
-  needs: ({ serverConfig: true } | { groupUrl: string })[];
+  needs: ({ serverConfig: true } | { deprecations: true } | { groupUrl: string })[];
 }
 
 export function mergeDrafts(...drafts: Partial<Draft>[]): Draft {

@@ -10,12 +10,26 @@ import type { Timing } from "./timing.ts";
 /** Read only when a plan asks for it. `undefined`: not asked yet. */
 export type Lookup<T> = { value: T } | { error: string } | undefined;
 
+/** A use of a deprecated API. It is stored as it stands, so it may only gain fields. */
+export interface Deprecation {
+  /** The cluster's short name, since Recommender gives its project as a number. */
+  cluster: string;
+  /** The insight's subtype. */
+  id: string;
+  /** The first minor that lacks it, if that is known. */
+  removedIn?: number;
+  /** The API and who calls it, or else GKE's description. */
+  use: string;
+}
+
 export interface Observation {
   /** None: GKE answered NOT_FOUND. */
   cluster: JsonObject | undefined;
   /** When the read began, if that was before `now`. */
   at?: number;
   serverConfig?: Lookup<JsonObject>;
+  /** Those of every cluster in the location. */
+  deprecations?: Lookup<Deprecation[]>;
   /** `targetSize` by instance group URL. */
   groupSizes?: Map<string, Lookup<number>>;
 }

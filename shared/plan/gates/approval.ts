@@ -6,6 +6,7 @@ import { liveOf } from "../core/input.ts";
 import { finishesCreation, isDisruptive } from "../core/step.ts";
 import { approvalKeys } from "../state/approvals.ts";
 import { ownership } from "../state/lifecycle.ts";
+import { deprecationRisk, holdsForDeprecations } from "../upgrade/deprecations.ts";
 import type { Gate, GateInput } from "./gate.ts";
 import { pruneObjection } from "./prune.ts";
 
@@ -21,10 +22,16 @@ const takesOverDefaultPool = ({ input, step, document }: GateInput): boolean =>
 const heldByPolicy = ({ step, governing }: GateInput): boolean =>
   governing.some(({ policy }) => policy.approval === "all" || (policy.approval === "disruptive" && isDisruptive(step)));
 
+function deprecationObjection({ input, step }: GateInput): string | undefined {
+  const risk = holdsForDeprecations(input) ? deprecationRisk(input, step) : undefined;
+  return risk && `${risk}. That needs approval`;
+}
+
 /** Each row says why a step needs approval, if it does. The first gives the reason. */
 const CAUSES: [Reason, (input: GateInput) => string | false | undefined][] = [
   ["PruneNeedsApproval", pruneObjection],
   ["WouldEvictPool", ({ step }) => step.evicts && `${step.evicts} That needs approval`],
+  ["DeprecatedApiInUse", deprecationObjection],
   [
     "AdoptionNeedsApproval",
     (asked) => touchesUnadopted(asked) && "It was not created here, so changing it needs approval",

@@ -45,6 +45,7 @@ const LIVE_VALUE_LENGTH = 2000;
 /** What GKE holds at a change's path, if the step writes there. */
 export function liveValue({ path }: HeldChange, step: Step): { live?: Json } | undefined {
   const field = path.slice(1).join(".");
+  if (field === "minPatches" && step.kind === "upgrade") return {};
   const written = step.changes.find(
     (change) => `${field}.`.startsWith(`${change.path}.`) || change.path.startsWith(`${field}.`),
   );

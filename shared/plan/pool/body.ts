@@ -50,6 +50,7 @@ export function poolBody(name: string, spec: JsonObject, cluster?: JsonObject): 
     nodeCount,
     initialNodeCount,
     version: _floor,
+    minPatches: _patches,
     ...declared
   } = withOneName("NodePool", canonicalSpec("NodePool", spec));
   const size = getAt(declared, "autoscaling.enabled")

@@ -1,5 +1,5 @@
 /** Remembering GKE's refusals, so that the same request is not sent again at once. */
-import { clip, digest, getAt, setAt } from "../../spec/json.ts";
+import { clip, digest, getAt, listOf, setAt } from "../../spec/json.ts";
 import type { Backoff, ControllerState, PendingWrite } from "../core/controller-state.ts";
 import type { EffectiveSpec } from "../core/effective-spec.ts";
 import { clusterDocument, type PlanInput } from "../core/input.ts";
@@ -45,7 +45,7 @@ export const activeClusterBackoff = ({ clusterBackoff }: ControllerState, now: n
 /** A digest of what people have asked of a step. A cancelled step waits until that changes, whatever GKE does meanwhile. */
 export function stepRequest({ controls }: PlanInput, step: Step, { desired }: EffectiveSpec): string {
   // The patch that an upgrade aims at moves with GKE's releases, so its floor stands for it.
-  const values =
-    step.kind === "upgrade" ? [desired.version, desired.nodeVersion] : step.changes.map(({ path, to }) => [path, to]);
+  const floors = [desired.version, desired.nodeVersion, ...listOf(desired.minPatches)];
+  const values = step.kind === "upgrade" ? floors : step.changes.map(({ path, to }) => [path, to]);
   return digest([values, controls.poolRequests?.[step.resource]]);
 }

@@ -17,6 +17,8 @@ import {
   nodeVersionIn,
   unavailable,
 } from "./available.ts";
+import { deprecationNeeds } from "./deprecations.ts";
+import { declaredFloor, floorFor } from "./floor.ts";
 import { MAX_SKEW } from "./versions.ts";
 
 /** A version that the control plane has or will have, with the step that brings it there. */
@@ -32,11 +34,11 @@ export type Upgrades = UpgradePath & Pick<Draft, "notes" | "needs"> & { availabl
 export const versionOf = ({ live }: Pick<ManagedResource, "live">): string =>
   textOf(live.currentMasterVersion ?? live.version);
 
-/** `latest` and `-` count only at creation. */
-export function floorOf(managed: ManagedResource): string | undefined {
-  const floor = textOf(managed.desired.version);
-  return isFloor(floor) ? floor : undefined;
-}
+export const floorOf = (managed: ManagedResource): string | undefined => floorFor(managed.desired, versionOf(managed));
+
+/** The field that sets a resource's floor. */
+const floorPath = (managed: ManagedResource): string =>
+  floorOf(managed) === declaredFloor(managed.desired) ? documentPath(managed, "version") : "minPatches";
 
 function upgradeStep(
   managed: ManagedResource,
@@ -74,6 +76,10 @@ interface Upgrade {
   lastStep?: StepId;
 }
 
+/** Only `version` may take a pool past a minor that GKE no longer offers. */
+const asksForMore = ({ managed, version }: Upgrade): boolean =>
+  !meetsFloor(version, declaredFloor(managed.desired) ?? version);
+
 /** Brings a pool as near to its floor as the control plane allows. */
 function upgradePool(upgrade: Upgrade, ceiling: ControlPlaneVersion, available: AvailableVersions): Step[] {
   const steps: Step[] = [];
@@ -81,6 +87,7 @@ function upgradePool(upgrade: Upgrade, ceiling: ControlPlaneVersion, available: 
     const firstMinor = Math.min(minorOf(upgrade.version) + 1, minorOf(upgrade.floor));
     const next = nodeVersionIn(firstMinor, upgrade.floor, ceiling.version, available);
     if (!next || compareVersions(next, upgrade.version) <= 0) break;
+    if (minorOf(next) > minorOf(upgrade.floor) && !asksForMore(upgrade)) break;
     const step = upgradeStep(
       upgrade.managed,
       upgrade.version,
@@ -123,7 +130,9 @@ function skewProblem(managedCluster: ManagedResource, next: string, upgrades: Up
 export function aheadOfControlPlane(resource: string, path: string, floor: string, controlPlane: string): Problem {
   const message =
     `${path} ${floor} is above the control plane's ${controlPlane}, and nodes cannot be newer than it. ` +
-    `Set the cluster's version to at least ${floor}, or lower this one.`;
+    (path === "minPatches"
+      ? "Give the cluster the same minPatches."
+      : `Set the cluster's version to at least ${floor}, or lower this one.`);
   return { resource, path, reason: "VersionSkew", message };
 }
 
@@ -135,7 +144,7 @@ function latestNote(managed: ManagedResource): Note[] {
 }
 
 function aheadNote(managed: ManagedResource): Note[] {
-  const [floor, version] = [floorOf(managed), versionOf(managed)];
+  const [floor, version] = [declaredFloor(managed.desired), versionOf(managed)];
   if (!floor || !meetsFloor(version, floor) || hasPrefix(version, floor)) return [];
   const message = `GKE is ahead of the spec: it runs ${version}, and ${documentPath(managed, "version")} ${floor} is a floor.`;
   return [{ resource: managed.document.resource, message }];
@@ -183,9 +192,7 @@ function soakProblem(cluster: JsonObject, { managed, floor, version }: Upgrade):
   const soaking = emulated !== "" && minorOf(emulated) < minorOf(versionOf({ live: cluster }));
   if (!soaking || meetsFloor(version, floor) || minorOf(floor) <= minorOf(emulated)) return [];
   const message = `GKE is soaking its upgrade of the control plane, which still emulates ${emulated}. The upgrade to ${floor} starts once that is over, usually within a day.`;
-  return [
-    { resource: managed.document.resource, path: documentPath(managed, "version"), reason: "VersionSkew", message },
-  ];
+  return [{ resource: managed.document.resource, path: floorPath(managed), reason: "VersionSkew", message }];
 }
 
 /** A version that failed on one pool is not tried on the next. */
@@ -194,6 +201,19 @@ function afterFailures({ state }: PlanInput, steps: Step[], upgrades: Upgrade[])
     .filter(({ managed: { document } }) => stateOf(state, document.resource).failedUpgrade)
     .flatMap(({ managed }) => steps.find(({ pool, after }) => pool === managed.pool && after.length === 0) ?? []);
   return steps.map((step) => (failed.includes(step) ? step : { ...step, after: [...step.after, ...failed] }));
+}
+
+const notOffered = ({ managed, floor }: Upgrade, available: AvailableVersions): Problem => ({
+  ...unavailable(managed.document.resource, floor, available),
+  path: floorPath(managed),
+});
+
+/** Why a pool stays below its floor. */
+function unreachedProblem(upgrade: Upgrade, controlPlane: string, available: AvailableVersions): Problem {
+  const { managed, floor } = upgrade;
+  return floorPath(managed) === "minPatches" && minorOf(floor) < minorOf(controlPlane)
+    ? notOffered(upgrade, available)
+    : aheadOfControlPlane(managed.document.resource, floorPath(managed), floor, controlPlane);
 }
 
 /** No upgrade starts towards a floor that is out of reach. */
@@ -225,20 +245,13 @@ export function draftUpgrades(
   const resumed = upgrades.flatMap((upgrade) => resumeFailed(input, upgrade));
   const { steps, problems, controlPlane } = interleave(managedCluster, start, versions ?? [], upgrades, available);
   const reached = controlPlane.at(-1)?.version ?? start;
-  const aboveControlPlane = ofPools
-    .filter(isBelowFloor)
-    .map(({ managed, floor }) =>
-      aheadOfControlPlane(managed.document.resource, documentPath(managed, "version"), floor, reached),
-    );
-  const outOfReach =
-    ofControlPlane && !versions
-      ? [unavailable(ofControlPlane.managed.document.resource, ofControlPlane.floor, available)]
-      : [];
+  const unreached = ofPools.filter(isBelowFloor).map((upgrade) => unreachedProblem(upgrade, reached, available));
+  const outOfReach = ofControlPlane && !versions ? [notOffered(ofControlPlane, available)] : [];
   return {
     steps: afterFailures(input, [...resumed, ...steps], upgrades),
-    problems: [...soaking, ...outOfReach, ...problems, ...aboveControlPlane],
+    problems: [...soaking, ...outOfReach, ...problems, ...unreached],
     notes: all.flatMap((managed) => [...aheadNote(managed), ...latestNote(managed)]),
-    needs,
+    needs: [...needs, ...deprecationNeeds(input, steps)],
     available,
     controlPlane,
   };

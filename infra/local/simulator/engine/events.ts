@@ -20,7 +20,7 @@ export interface OperationError {
 type Call = Pick<Job, "rpc" | "request" | "target" | "principal">;
 
 /** Publishes a LogEntry as a log sink does. */
-function log(world: World, kind: SimEvent["kind"], target: Target, fields: Message): void {
+function log(world: World, kind: SimEvent["kind"], target: Target, fields: Message): Message {
   const time = timestamp(world.now);
   const logId = kind === "audit" ? "cloudaudit.googleapis.com%2Factivity" : "container.googleapis.com%2Fnotifications";
   const labels = { project_id: target.project, location: target.location, cluster_name: target.cluster };
@@ -35,6 +35,7 @@ function log(world: World, kind: SimEvent["kind"], target: Target, fields: Messa
     ...fields,
   };
   world.outbox?.push({ kind, data: JSON.stringify(entry), attributes: { "logging.googleapis.com/timestamp": time } });
+  return entry;
 }
 
 function audit(world: World, { rpc, target }: Call, payload: Message, operation?: Message): void {
@@ -70,30 +71,30 @@ export function announceRefusal(world: World, call: Call, { code, message }: Ope
 /** What a notification is about: an operation, or only a resource. */
 type Occasion = Pick<Job, "target"> & Partial<Pick<Job, "id" | "versions">>;
 
-/** Every notification is logged; it is also published if the cluster asks for its type. */
-function notify(
+/** By the names that a cluster's filter has for them. */
+const NOTIFICATIONS = {
+  UpgradeEvent: "UPGRADE_EVENT",
+  UpgradeInfoEvent: "UPGRADE_INFO_EVENT",
+  SecurityBulletinEvent: "SECURITY_BULLETIN_EVENT",
+};
+
+/** Every notification is logged; it is also published if the cluster asks for its type. Gives the log's entry. */
+export function notify(
   world: World,
-  job: Occasion,
-  type: "UpgradeEvent" | "UpgradeInfoEvent",
+  target: Target,
+  type: keyof typeof NOTIFICATIONS,
   data: string,
-  fields: Message,
-): void {
-  const { target } = job;
-  const payload = {
-    resourceType: target.pool ? "NODE_POOL" : "MASTER",
-    operation: job.id,
-    currentVersion: job.versions?.from,
-    targetVersion: job.versions?.to,
-    resource: target.pool ? resourceName(target) : undefined,
-    ...fields,
-  };
+  payload: Message,
+): Message {
   const typeUrl = `${NOTIFIED_TYPES}.${type}`;
-  log(world, "notification", target, { severity: "NOTICE", jsonPayload: { "@type": typeUrl, ...payload } });
+  const entry = log(world, "notification", target, {
+    severity: "NOTICE",
+    jsonPayload: { "@type": typeUrl, ...payload },
+  });
   const cluster = current(world.store, target)?.cluster;
   const filter = texts(cluster, "notificationConfig.pubsub.filter.eventType");
-  const wanted =
-    filter.length === 0 || filter.includes(type === "UpgradeEvent" ? "UPGRADE_EVENT" : "UPGRADE_INFO_EVENT");
-  if (!flag(cluster, "notificationConfig.pubsub.enabled") || !wanted) return;
+  const wanted = filter.length === 0 || filter.includes(NOTIFICATIONS[type]);
+  if (!flag(cluster, "notificationConfig.pubsub.enabled") || !wanted) return entry;
   const attributes = {
     project_id: projectNumber(target.project),
     cluster_location: target.location,
@@ -102,6 +103,19 @@ function notify(
     payload: JSON.stringify(payload),
   };
   world.outbox?.push({ kind: "notification", data, attributes });
+  return entry;
+}
+
+function notifyOf(world: World, job: Occasion, type: keyof typeof NOTIFICATIONS, data: string, fields: Message): void {
+  const { target } = job;
+  notify(world, target, type, data, {
+    resourceType: target.pool ? "NODE_POOL" : "MASTER",
+    operation: job.id,
+    currentVersion: job.versions?.from,
+    targetVersion: job.versions?.to,
+    resource: target.pool ? resourceName(target) : undefined,
+    ...fields,
+  });
 }
 
 function subject({ target }: Occasion): string {
@@ -117,7 +131,7 @@ export function announceDisruption(world: World, occasion: Occasion, disruptionT
   const { cluster, pool } = occasion.target;
   const forced = disruptionType === "POD_PDB_VIOLATION";
   const description = `A disruption budget ${forced ? "was violated by" : "blocks"} the drain of a node.`;
-  notify(world, occasion, "UpgradeInfoEvent", description, {
+  notifyOf(world, occasion, "UpgradeInfoEvent", description, {
     eventType: "DISRUPTION_EVENT",
     description,
     disruptionEvent: {
@@ -139,7 +153,7 @@ export function announceStart(world: World, job: Job, operation: Message): void 
     audit(world, job, callDetails(job, operation), { id: job.id, producer: PRODUCER, first: true });
   if (!job.versions) return;
   const data = `${subject(job)} is upgrading to version ${job.versions.to}.`;
-  notify(world, job, "UpgradeEvent", data, { operationStartTime: timestamp(job.startedAt) });
+  notifyOf(world, job, "UpgradeEvent", data, { operationStartTime: timestamp(job.startedAt) });
 }
 
 /** The last audit entry of an operation names no caller. */
@@ -157,7 +171,7 @@ export function announceEnd(world: World, job: Job, error?: OperationError): voi
   audit(world, job, payload, { id: job.id, producer: PRODUCER, first: once || undefined, last: true });
   if (!job.versions) return;
   const state = !error ? "SUCCEEDED" : error.code === 1 ? "CANCELED" : "FAILED";
-  notify(world, job, "UpgradeInfoEvent", `${subject(job)} upgrade to version ${job.versions.to}: ${state}.`, {
+  notifyOf(world, job, "UpgradeInfoEvent", `${subject(job)} upgrade to version ${job.versions.to}: ${state}.`, {
     eventType: "UPGRADE_LIFECYCLE",
     state,
     startTime: timestamp(job.startedAt),

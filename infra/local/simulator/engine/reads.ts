@@ -1,7 +1,7 @@
 import { hash, hex8 } from "../gke/ids.ts";
 import { type ClusterRecord, notesOf, poolsOf, refuseOnAutopilot, requirePool } from "../gke/model.ts";
 import { type Target, lastSegment, printedName, regionOf, relativeName } from "../gke/names.ts";
-import { endOfSupport, minorOf, nextMasterVersion, serverConfig } from "../gke/versions.ts";
+import { minorOf, nextMasterVersion, serverConfig, supportOf } from "../gke/versions.ts";
 import { type Message, text, texts, timestamp } from "../protocol/json.ts";
 import { Code, refuse } from "../protocol/status.ts";
 import { currentInProject, lagging, laggingInProject, projectOf } from "./store.ts";
@@ -38,7 +38,8 @@ function upgradeInfo(version: string, next: string | undefined): Message {
   return {
     ...(next && next !== version ? { [kind]: next } : {}),
     autoUpgradeStatus: ["ACTIVE"],
-    endOfStandardSupportTimestamp: timestamp(endOfSupport(version)),
+    endOfStandardSupportTimestamp: timestamp(supportOf(version).standard),
+    endOfExtendedSupportTimestamp: timestamp(supportOf(version).extended),
   };
 }
 

@@ -3,7 +3,16 @@ import { type Message, copy, text } from "../protocol/json.ts";
 import type { LoggedCall } from "./calls.ts";
 import { track } from "./start.ts";
 import { type Revision, projectOf, setRevisions } from "./store.ts";
-import { type Chore, type Fault, type Job, type Metric, type World, schedule } from "./world.ts";
+import {
+  type Advice,
+  NO_ADVICE,
+  type Chore,
+  type Fault,
+  type Job,
+  type Metric,
+  type World,
+  schedule,
+} from "./world.ts";
 
 const SAVED_WRITES = 1000;
 
@@ -20,6 +29,7 @@ export interface SimState {
   agenda: (Job | Chore)[];
   faults: Fault[];
   metrics?: Metric[];
+  advice?: Advice;
   /** The latest writes of the call log. */
   calls: LoggedCall[];
 }
@@ -37,6 +47,7 @@ export function snapshot(world: World, calls: LoggedCall[]): SimState {
     agenda: world.agenda,
     faults: world.faults.map((fault) => ({ ...fault, times: Math.min(fault.times, Number.MAX_SAFE_INTEGER) })),
     metrics: world.metrics,
+    advice: world.advice === NO_ADVICE ? undefined : world.advice,
     calls: calls.filter(({ write }) => write).slice(-SAVED_WRITES),
   };
   return JSON.parse(JSON.stringify(state));
@@ -48,6 +59,7 @@ export function resume(world: World, saved: SimState): LoggedCall[] {
   world.dice.state = state.dice;
   world.faults = state.faults;
   world.metrics = state.metrics ?? [];
+  world.advice = state.advice ?? NO_ADVICE;
   for (const { id, clusters, operations, recentWrites, missingZones } of state.projects) {
     const byName = new Map(operations.map((operation) => [text(operation, "name"), operation]));
     Object.assign(projectOf(world.store, id), { operations: byName, recentWrites, missingZones });

@@ -47,6 +47,16 @@ export interface Metric {
   value: number | null;
 }
 
+/** What the services around GKE hold. It is replaced, never changed. */
+export interface Advice {
+  bulletins: { project: string; entry: Message }[];
+  insights: { resource: string; insight: Message }[];
+  /** Each as `PROJECT/recommender`. */
+  disabledApis: string[];
+}
+
+export const NO_ADVICE: Advice = { bulletins: [], insights: [], disabledApis: [] };
+
 /** An operation that has not ended. */
 export interface Job {
   id: string;
@@ -82,6 +92,7 @@ export interface World {
   faults: Fault[];
   /** Oldest first. */
   metrics: Metric[];
+  advice: Advice;
   dice: Dice;
   switches: Switches;
   limits: Limits;

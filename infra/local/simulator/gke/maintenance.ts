@@ -2,7 +2,7 @@ import { type Message, child, ensure, text, timestamp } from "../protocol/json.t
 import { invalid } from "../protocol/status.ts";
 import { hash, hex8 } from "./ids.ts";
 import { type Draft, channelOf } from "./model.ts";
-import { endOfSupport } from "./versions.ts";
+import { supportOf } from "./versions.ts";
 
 const DAY_MS = 86_400_000;
 export const EMPTY_POLICY_VERSION = "e3b0c442";
@@ -42,7 +42,7 @@ function completeExclusions(cluster: Message, exclusions: Message[]): void {
   if (exclusions.length > 20) invalid("A cluster can have at most 20 maintenance exclusions.");
   for (const exclusion of exclusions) {
     if (text(exclusion, "maintenanceExclusionOptions.endTimeBehavior") === "UNTIL_END_OF_SUPPORT") {
-      exclusion.endTime = timestamp(endOfSupport(text(cluster, "currentMasterVersion")));
+      exclusion.endTime = timestamp(supportOf(text(cluster, "currentMasterVersion")).standard);
     } else checkSpan(exclusion, "A maintenance exclusion");
   }
   const freezes = exclusions.filter((exclusion) => !text(exclusion, "maintenanceExclusionOptions.scope"));

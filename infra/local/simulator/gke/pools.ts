@@ -5,7 +5,7 @@ import { randomHex, uuid } from "./ids.ts";
 import { type Draft, channelOf, isAutopilot, poolsOf } from "./model.ts";
 import { checkZones, link } from "./names.ts";
 import { completeNodeConfig, createNodeConfig, hasGpus, refuseSandboxLabel } from "./node-config.ts";
-import { endOfSupport, nodeTarget } from "./versions.ts";
+import { supportOf, nodeTarget } from "./versions.ts";
 
 export function checkName(what: string, name: string): void {
   if (!/^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$/.test(name)) {
@@ -83,7 +83,7 @@ export function completePoolMaintenance({ now }: Draft, pool: Message): void {
   const exclusion = child(pool, "maintenancePolicy.exclusionUntilEndOfSupport");
   if (!exclusion?.enabled) return;
   exclusion.startTime ??= timestamp(now);
-  exclusion.endTime = timestamp(endOfSupport(text(pool, "version")));
+  exclusion.endTime = timestamp(supportOf(text(pool, "version")).standard);
 }
 
 /** In a cluster with IP aliases, a pool shares the cluster's pod range unless it names or creates another. */

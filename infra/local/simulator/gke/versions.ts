@@ -203,7 +203,8 @@ export function nextMasterVersion(cluster: Message): string | undefined {
   return offerOf(channelOf(cluster)).versions.findLast((version) => compareVersions(version, current) > 0);
 }
 
-/** An invented but plausible date: one minor leaves support every four months. */
-export function endOfSupport(version: string): number {
-  return Date.UTC(2027, 3 + (minorOf(version) - 35) * 4, 11);
+/** Invented but plausible dates: one minor leaves support every four months, and extended support is ten more. */
+export function supportOf(version: string): { standard: number; extended: number } {
+  const month = 3 + (minorOf(version) - 35) * 4;
+  return { standard: Date.UTC(2027, month, 11), extended: Date.UTC(2027, month + 10, 11) };
 }
