@@ -8,6 +8,7 @@ locals {
     "container.clusters.list",
     "container.operations.get",
     "container.operations.list",
+    "recommender.containerDiagnosisInsights.list",
   ]
 
   # Every write to a node pool, deletion included, is clusters.update.

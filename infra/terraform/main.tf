@@ -12,13 +12,14 @@ locals {
 
   host_apis = [
     "artifactregistry", "cloudbuild", "cloudfunctions", "cloudresourcemanager", "cloudscheduler", "cloudtasks",
-    "container", "eventarc", "firestore", "iam", "logging", "monitoring", "pubsub", "run", "storage", "workloadidentity",
+    "container", "eventarc", "firestore", "iam", "logging", "monitoring", "pubsub", "recommender", "run", "storage",
+    "workloadidentity",
   ]
 
   # A set, since the host may also be a managed project.
   apis = toset(flatten([
     [for api in local.host_apis : "${var.host_project}/${api}"],
-    [for id in keys(var.managed_projects) : [for api in ["compute", "container", "iam", "logging", "monitoring"] : "${id}/${api}"]],
+    [for id in keys(var.managed_projects) : [for api in ["compute", "container", "iam", "logging", "monitoring", "recommender"] : "${id}/${api}"]],
     [for id in local.notifying_projects : "${id}/pubsub"],
     [for id, project in var.managed_projects : "${id}/gkehub" if project.fleet],
   ]))

@@ -132,7 +132,7 @@ resource "google_cloud_scheduler_job" "tick" {
 }
 
 # The service name leaves out the Kubernetes API's own audit entries, which share the log.
-# Notifications pass whole: rollouts need those that report a violated disruption budget.
+# Notifications pass whole: rollouts need the reports of violated disruption budgets, and the inventory the bulletins.
 resource "google_logging_project_sink" "gke" {
   for_each    = var.managed_projects
   project     = each.key

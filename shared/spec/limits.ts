@@ -17,10 +17,10 @@ export const LIMITS = {
   clusterKeyBytes: 128 * 1024,
   wavesPerStrategy: 20,
   checksPerStrategy: 20,
-  /** A strategy's spec, which is copied into each of its rollouts. */
   ruleCharacters: 4000,
   ruleMessageCharacters: 500,
   exceptionsPerRule: 1000,
+  /** A strategy's spec, which is copied into each of its rollouts. */
   strategyBytes: 64 * 1024,
   /** The longest soak or deadline. */
   strategyDays: 365,

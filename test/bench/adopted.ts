@@ -76,5 +76,5 @@ export async function createAdopter(simulator: RemoteSimulator, gke: Gke) {
     await clients.close();
   }
 
-  return { intoStore, intoFirestore };
+  return { liveCopy, intoStore, intoFirestore };
 }

@@ -12,6 +12,7 @@ import { coldStart } from "./rows/cold-start.ts";
 import { create } from "./rows/create.ts";
 import { drift } from "./rows/drift.ts";
 import { halt } from "./rows/halt.ts";
+import { inventory } from "./rows/inventory.ts";
 import { latency } from "./rows/latency.ts";
 import { rest } from "./rows/rest.ts";
 import { memory, scale } from "./rows/scale.ts";
@@ -32,6 +33,7 @@ const ROWS: Record<string, (lab: Lab, own: Lab["own"]) => Promise<Figure[]>> = {
   burst,
   waves,
   templates,
+  inventory,
   rest,
 };
 

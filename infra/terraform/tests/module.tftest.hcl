@@ -191,6 +191,15 @@ run "rollouts_get_their_evidence" {
 
   assert {
     condition = alltrue([
+      for id, role in google_project_iam_custom_role.reader :
+      contains(role.permissions, "recommender.containerDiagnosisInsights.list") &&
+      contains(keys(google_project_service.api), "${id}/recommender")
+    ]) && contains(keys(google_project_service.api), "acme-host/recommender")
+    error_message = "Readers must be able to list deprecation insights, with the API on in the caller's project too."
+  }
+
+  assert {
+    condition = alltrue([
       for id, sink in google_logging_project_sink.gke :
       contains(split("\n", sink.filter), "OR logName=\"projects/${id}/logs/container.googleapis.com%2Fnotifications\"") && length(sink.exclusions) == 0
     ])
