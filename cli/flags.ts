@@ -40,6 +40,12 @@ const whole =
 const speed = (value: string): number =>
   Number(value) > 0 && Number(value) <= 1e6 ? Number(value) : refuse("Give a number above 0, up to a million.");
 
+/** A simulated fleet's notices must not reach a real channel. */
+const localUrl = (value: string): string =>
+  /^https?:\/\/(127\.0\.0\.1|localhost|\[::1\])(:\d+)?([/?]|$)/.test(value) && URL.canParse(value)
+    ? value
+    : refuse("Give an address on this machine, such as http://127.0.0.1:9000/notices.");
+
 const selector = (value: string): Selector =>
   parseSelector(value) ?? refuse("Write KEY=VALUE, KEY!=VALUE, 'KEY in (A,B)', 'KEY notin (A,B)', KEY or '!KEY'.");
 
@@ -171,6 +177,7 @@ export const devFlags = (): Option[] => [
   new Option("--port <number>", "the simulator's REST port (default: a free one)").argParser(whole(0, 65_535)),
   new Option("--speed <factor>", "divides the time of operations and timers (default: 60)").argParser(speed),
   new Option("--backend <name>", "the store and queue (default: embedded)").choices(["embedded", "emulators"]),
+  new Option("--notify <url>", "post each notice to this address on this machine, as a CloudEvent").argParser(localUrl),
   new Option("--exit-when-settled", "print the status and exit when the work is over"),
 ];
 

@@ -9,6 +9,8 @@ export interface Delivery {
   attributes: Record<string, string>;
   /** Epoch milliseconds. */
   publishedAt?: number;
+  /** The id of the subscription that pushed it. */
+  subscription?: string;
 }
 
 export function parseObject(text: string): JsonObject | undefined {

@@ -1,11 +1,12 @@
 import type { Deployment } from "../shared/gcp/connect.ts";
 import { TIMING } from "../shared/plan/core/timing.ts";
 import type { Settings } from "../shared/reconcile/settings.ts";
-import { showValue } from "../shared/spec/json.ts";
+import { getAt, showValue, textOf } from "../shared/spec/json.ts";
 import { namePartFault } from "../shared/spec/names.ts";
 import { parseObject } from "./delivery.ts";
+import { type Webhook, WEBHOOK_FORMATS } from "./notify.ts";
 
-export const ENTRY_POINTS = ["reconcile", "onSpecWrite", "onGkeEvent", "sweep"] as const;
+export const ENTRY_POINTS = ["reconcile", "onSpecWrite", "onGkeEvent", "sweep", "notify"] as const;
 export type EntryPoint = (typeof ENTRY_POINTS)[number];
 
 interface Variable {
@@ -21,6 +22,16 @@ function isProjectMap(value: string): boolean {
   const projects = parseObject(value);
   const isNumber = (number: unknown): boolean => /^"?\d+"?$/.test(JSON.stringify(number));
   return !!projects && Object.entries(projects).every(([id, number]) => isProjectId(id) && isNumber(number));
+}
+
+function isWebhookMap(value: string): boolean {
+  const webhooks = parseObject(value);
+  return (
+    !!webhooks &&
+    Object.values(webhooks).every(
+      (each) => textOf(getAt(each, "file")) && WEBHOOK_FORMATS.some((format) => format === getAt(each, "format")),
+    )
+  );
 }
 
 const topic: Variable = {
@@ -43,6 +54,13 @@ export const VARIABLES = {
   },
   GKER_WORK_TOPIC: topic,
   GKER_SWEEP_TOPIC: topic,
+  /** It switches notices on. */
+  GKER_NOTICES_TOPIC: topic,
+  GKER_WEBHOOKS: {
+    requiredBy: ["notify"],
+    expected: `a JSON object from subscription id to {"format", "file"}, with the format ${WEBHOOK_FORMATS.join(" or ")} and the file that holds the URL`,
+    accepts: isWebhookMap,
+  },
   GKER_TASK_QUEUE: {
     requiredBy: ["reconcile"],
     expected: "a Cloud Tasks queue's full name, projects/P/locations/L/queues/Q",
@@ -80,6 +98,8 @@ export interface Environment {
   settings: Settings;
   /** Project ids by project number. */
   projectIds: Map<string, string>;
+  /** By the id of the subscription that serves each. */
+  webhooks: Map<string, { format: Webhook["format"]; file: string }>;
 }
 
 function faultsOf(env: NodeJS.ProcessEnv, entryPoint: EntryPoint): string[] {
@@ -105,6 +125,7 @@ export function readEnvironment(env: NodeJS.ProcessEnv, entryPoint: EntryPoint):
       database: read("GKER_DATABASE"),
       workTopic: read("GKER_WORK_TOPIC"),
       sweepTopic: read("GKER_SWEEP_TOPIC"),
+      noticesTopic: read("GKER_NOTICES_TOPIC"),
       tasks: queue && account ? { queue, account } : undefined,
     },
     settings: {
@@ -112,7 +133,11 @@ export function readEnvironment(env: NodeJS.ProcessEnv, entryPoint: EntryPoint):
       readOnly: read("GKER_READ_ONLY") === "true",
       managedProjects: projects && Object.keys(projects),
       writesPerMinute: Number(read("GKER_WRITES_PER_MINUTE")) || undefined,
+      ...(read("GKER_NOTICES_TOPIC") && {
+        notices: { source: `//gke-reconciler/projects/${read("GKER_HOST_PROJECT")}` },
+      }),
     },
+    webhooks: new Map(Object.entries(JSON.parse(read("GKER_WEBHOOKS") ?? "{}"))),
     projectIds: new Map(Object.entries(projects ?? {}).map(([id, number]) => [String(number), id])),
   };
 }

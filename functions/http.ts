@@ -13,6 +13,7 @@ function readDelivery(body: Json | undefined): Delivery | undefined {
     data: Buffer.from(textOf(message.data), "base64").toString(),
     attributes: Object.fromEntries(attributes),
     publishedAt: parseTime(message.publishTime),
+    subscription: textOf(getAt(body, "subscription")).split("/").at(-1) || undefined,
   };
 }
 

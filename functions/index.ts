@@ -2,12 +2,14 @@
  * The entry points on Google Cloud. Each imports its own handler, and a Google client loads on its first call,
  * so a function pays only for what it uses. To run them on 127.0.0.1, see shared/gcp/clients/endpoints.ts.
  */
+import { readFile } from "node:fs/promises";
 import { cloudEvent, http } from "@google-cloud/functions-framework";
 import { pino } from "pino";
 import { connectCloud } from "../shared/gcp/connect.ts";
 import type { Log, Ports } from "../shared/reconcile/ports.ts";
 import { ENTRY_POINTS, type EntryPoint, readEnvironment } from "./environment.ts";
 import { pushFunction, specWriteFunction } from "./http.ts";
+import { handleNotice } from "./notify.ts";
 import type { GkeEventPorts } from "./on-gke-event.ts";
 
 // Cloud Logging reads `severity`, `message` and `time`. Writes are synchronous, as the CPU stops with the answer.
@@ -48,6 +50,18 @@ http(
   pushFunction(log, async (delivery) =>
     (await import("./on-gke-event.ts")).handleGkeEvent(portsOf("onGkeEvent"), delivery),
   ),
+);
+http(
+  "notify",
+  pushFunction(log, async (delivery) => {
+    const { subscription: name = "" } = delivery;
+    const found = readEnvironment(process.env, "notify").webhooks.get(name);
+    if (!found) throw new Error(`GKER_WEBHOOKS has no webhook for the subscription ${JSON.stringify(name)}`);
+    await handleNotice(
+      { webhook: { name, format: found.format, readUrl: () => readFile(found.file, "utf8") }, log },
+      delivery,
+    );
+  }),
 );
 cloudEvent(
   "onSpecWrite",

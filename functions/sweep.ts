@@ -1,3 +1,4 @@
+import { publishNotices } from "../shared/fleet/notices/publish.ts";
 import type { Ports, SweepMessage } from "../shared/reconcile/ports.ts";
 import { isProbe, relayProbe } from "../shared/reconcile/probes.ts";
 import { sweepProject } from "../shared/reconcile/sweep.ts";
@@ -13,10 +14,27 @@ function readSweep(data: string): SweepMessage | undefined {
   return typeof request === "string" ? { project, request } : { project };
 }
 
+/** Notices come after the work that matters more, and their failure does not repeat it. The next tick is their retry. */
+async function ifNoticesAreOn({ settings, log }: Ports, work: () => Promise<void>): Promise<void> {
+  if (!settings.notices) return;
+  await work().catch((error: unknown) =>
+    log({ severity: "ERROR", action: "notice", message: `Notices are delayed: ${String(error)}` }),
+  );
+}
+
+async function checkProject(ports: Ports, project: string, request: string | undefined): Promise<void> {
+  const checked = await sweepProject(ports, project, request);
+  // Without notices, the function need not load the inventory and its rules.
+  if (checked)
+    await ifNoticesAreOn(ports, async () =>
+      (await import("../shared/fleet/notices/findings.ts")).noticeFindings(ports, checked),
+    );
+}
+
 export async function handleSweep(ports: Ports, delivery: Delivery): Promise<void> {
   const message = readSweep(delivery.data);
   if (!message) logUnreadable(ports.log, '{} or {"project": "PROJECT_ID"}');
   else if (message.request && isProbe(message.request)) await relayProbe(ports, message.request);
-  else if (message.project !== undefined) await sweepProject(ports, message.project, message.request);
-  else await tick(ports);
+  else if (message.project !== undefined) await checkProject(ports, message.project, message.request);
+  else await tick(ports).then(() => ifNoticesAreOn(ports, () => publishNotices(ports)));
 }

@@ -1,4 +1,4 @@
-/** Writes the folder that Google's buildpack turns into the four functions: `npm run bundle [-- FOLDER]`. */
+/** Writes the folder that Google's buildpack turns into the functions: `npm run bundle [-- FOLDER]`. */
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";

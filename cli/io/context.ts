@@ -113,6 +113,8 @@ export interface Args {
   speed?: number;
   backend?: "embedded" | "emulators";
   exitWhenSettled?: boolean;
+  notify?: string;
+  readOnly?: boolean;
 }
 
 export type Verb = (context: Context, args: Args) => Promise<number>;

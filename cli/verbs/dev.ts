@@ -72,6 +72,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
     port: args.port,
     speed,
     live,
+    notify: args.notify,
     log: (entry) => logLines(entry, clock.now(), label).forEach((line) => terminal.say(line)),
   });
   try {

@@ -10,7 +10,12 @@ import { listen, sendJson } from "./loopback.ts";
 import { serveTasks } from "./tasks.ts";
 import type { Handlers, Own, Transport } from "./transport.ts";
 
-const TOPICS = { work: DEFAULTS.workTopic, sweep: DEFAULTS.sweepTopic, events: "gker-events" };
+const TOPICS = {
+  work: DEFAULTS.workTopic,
+  sweep: DEFAULTS.sweepTopic,
+  events: "gker-events",
+  notices: DEFAULTS.noticesTopic,
+};
 const TASKS = { queue: `projects/${LOCAL_PROJECT}/locations/local/queues/gker`, account: "tasks@example.com" };
 
 /** Google's emulators through the real clients, with the handlers behind the real functions-framework. */
@@ -56,7 +61,7 @@ export async function emulatorTransport(log: Log, own: Own): Promise<Transport> 
       handlers = given;
       const running = new Set<Promise<void>>();
       own({ close: () => Promise.allSettled(running).then(() => {}) });
-      for (const topic of ["work", "sweep", "events"] as const) {
+      for (const topic of ["work", "sweep", "events", "notices"] as const) {
         http(
           topic,
           pushFunction(log, (delivery) => {

@@ -3,7 +3,7 @@ import type { Queue } from "../../shared/reconcile/ports.ts";
 import { type KeyValues, nextNumber, sortable } from "./key-values.ts";
 
 /** `specs` stands in for Firestore's trigger, and `events` for the log sink. */
-export type Topic = "work" | "sweep" | "events" | "specs";
+export type Topic = "work" | "sweep" | "events" | "specs" | "notices";
 
 export interface Subscription {
   /** Stops delivering, and waits for the handlers that are running. */
@@ -99,6 +99,7 @@ export function createEmbeddedQueue(data: KeyValues): EmbeddedQueue {
     subscribe,
     publish: async (message) => send("work", JSON.stringify(message)),
     publishSweep: async (message) => send("sweep", JSON.stringify(message)),
+    publishNotice: async (notice) => send("notices", JSON.stringify(notice)),
     logProbe: async (_, probe) => send("events", JSON.stringify({ jsonPayload: { probe } })),
     schedule: async (message, time, id) =>
       data.write(() => {

@@ -1,3 +1,4 @@
+import { handleNotice } from "../../functions/notify.ts";
 import { handleGkeEvent } from "../../functions/on-gke-event.ts";
 import { handleSpecWrite } from "../../functions/on-spec-write.ts";
 import { handleWork } from "../../functions/reconcile.ts";
@@ -27,6 +28,8 @@ export interface StackOptions {
   /** Clusters as GKE describes them. Each is added to the simulator once, so a restart keeps what was rehearsed. */
   live?: JsonObject[];
   simulator?: Partial<SimulatorOptions>;
+  /** Switches notices on, and posts each to this URL as a CloudEvent. */
+  notify?: string;
   log: Log;
 }
 
@@ -52,8 +55,13 @@ function seed(data: KeyValues, simulator: Simulator, live: JsonObject[]): void {
   data.write(() => fresh.forEach((cluster) => data.put(mark(cluster), "")));
 }
 
-function handlersOn(ports: Ports): Handlers {
+function handlersOn(ports: Ports, notify: string | undefined): Handlers {
   return {
+    async notices(delivery) {
+      if (!notify) return;
+      const webhook = { name: "of --notify", format: "cloudevents", readUrl: async () => notify } as const;
+      await handleNotice({ webhook, log: ports.log }, delivery);
+    },
     work: (delivery) => handleWork(ports, delivery),
     sweep: (delivery) => handleSweep(ports, delivery),
     specs: (write) => handleSpecWrite(ports, write),
@@ -107,8 +115,12 @@ async function assemble(options: StackOptions, own: Own): Promise<Omit<Stack, "c
   };
   const timing = timingAtSpeed(speed);
   const { gke, metrics } = own(connectGke(endpoints, timing));
-  const settings = { timing, readOnly: false };
-  await transport.deliverTo(handlersOn({ store, queue, gke, metrics, clock: Date, log, settings }));
+  const settings = {
+    timing,
+    readOnly: false,
+    ...(options.notify && { notices: { source: "//gke-reconciler/local" } }),
+  };
+  await transport.deliverTo(handlersOn({ store, queue, gke, metrics, clock: Date, log, settings }, options.notify));
 
   const tick = (): void => void queue.publishSweep({}).catch(lost("A tick of the Scheduler"));
   const scheduler = setInterval(tick, Math.max(timing.tick, SHORTEST_TICK));

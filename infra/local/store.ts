@@ -111,11 +111,13 @@ export function createLocalStore(data: KeyValues, trigger: SpecTrigger): Store {
       data.read(() =>
         parseAll<string>(data, projectPrefix(collection, project)).flatMap((key) => envelopeAt(collection, key) ?? []),
       ),
-    write: async (collection, key, envelope, { expected, unchanged, history = [] }) =>
+    write: async (collection, key, envelope, { expected, unchanged, history = [], notices = [] }) =>
       data.write(() => {
         const old = envelopeAt(collection, key);
         if (old?.version !== expected || (unchanged && !isUnchanged(key, unchanged))) return { kind: "conflict" };
         putHistory(history);
+        for (const entry of notices)
+          replaceEnvelope(data, "notices", entry.key, envelopeAt("notices", entry.key), entry);
         return { kind: "written", version: replaceEnvelope(data, collection, key, old, envelope) };
       }),
     commit: async ({ cluster, unchanged, guards = [], envelopes, specs = [], history = [] }) =>

@@ -10,6 +10,7 @@ export interface Handlers {
   work(delivery: Delivery): Promise<void>;
   sweep(delivery: Delivery): Promise<void>;
   events(delivery: Delivery): Promise<void>;
+  notices(delivery: Delivery): Promise<void>;
   specs(write: SpecWrite): Promise<void>;
 }
 
@@ -26,7 +27,7 @@ export interface Transport {
   deliverTo(handlers: Handlers): Promise<void>;
 }
 
-const CONCURRENCY: Record<Topic, number> = { work: 16, sweep: 2, events: 4, specs: 4 };
+const CONCURRENCY: Record<Topic, number> = { work: 16, sweep: 2, events: 4, specs: 4, notices: 1 };
 
 export function embeddedTransport({ store, queue }: Embedded, log: Log, own: Own): Transport {
   function subscribe(topic: Topic, handle: (delivery: Delivery) => Promise<void>): void {
@@ -43,7 +44,7 @@ export function embeddedTransport({ store, queue }: Embedded, log: Log, own: Own
     endpoints: {},
     publishEvent: async (data, attributes) => queue.send("events", data, attributes),
     async deliverTo(handlers) {
-      for (const topic of ["work", "sweep", "events"] as const)
+      for (const topic of ["work", "sweep", "events", "notices"] as const)
         subscribe(topic, (delivery) => handlers[topic](delivery));
       subscribe("specs", ({ data }) => handlers.specs(JSON.parse(data)));
     },

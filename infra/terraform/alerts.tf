@@ -23,6 +23,13 @@ locals {
       lasting  = "1500s"
       advice   = "Drift goes unnoticed in at least one project. Run `gker doctor` to see which, and why."
     }
+    notices = {
+      title    = "notices are not arriving"
+      severity = "ERROR"
+      query    = "sum(increase(${local.series.lost_notices}[1h])) > 0 or sum(increase(${local.series.late_notices}[15m])) > 5"
+      lasting  = "0s"
+      advice   = "A webhook refused a notice for good, or the sweep cannot publish them. The logs of gker-notify and gker-sweep say which, and `gker ui` shows what needs a person."
+    }
   }
 
   # Each filter selects a count of failures, among Google's own metrics.
@@ -59,7 +66,7 @@ locals {
 }
 
 resource "google_monitoring_alert_policy" "from_logs" {
-  for_each              = local.log_alerts
+  for_each              = { for key, alert in local.log_alerts : key => alert if key != "notices" || local.has_notices }
   project               = var.host_project
   display_name          = "gke-reconciler: ${each.value.title}"
   severity              = each.value.severity

@@ -12,6 +12,7 @@ locals {
     "gkerSweeps.body",
     "gkerRollouts.body",
     "gkerInventory.body",
+    "gkerNotices.body",
     "gkerHistory.body",
     "gkerHistory.at",
   ])

@@ -3,12 +3,15 @@ locals {
   timeout_seconds = 120
 
   # By entry point. Each runs as the account of the same name.
-  functions = {
+  entry_points = {
     reconcile   = { name = "gker-reconcile", concurrency = 16, invoker = "gker-push" }
     onSpecWrite = { name = "gker-on-spec-write", concurrency = 32, invoker = "gker-trigger" }
     onGkeEvent  = { name = "gker-on-gke-event", concurrency = 32, invoker = "gker-push" }
     sweep       = { name = "gker-sweep", concurrency = 4, invoker = "gker-push" }
+    notify      = { name = "gker-notify", concurrency = 4, invoker = "gker-push" }
   }
+
+  functions = { for entry, function in local.entry_points : entry => function if entry != "notify" || length(local.webhooks) > 0 }
 
   environment = {
     GKER_HOST_PROJECT      = var.host_project
@@ -27,6 +30,15 @@ locals {
   task_environment = {
     GKER_TASK_QUEUE   = "projects/${var.host_project}/locations/${var.region}/queues/${google_cloud_tasks_queue.wake_ups.name}"
     GKER_TASK_ACCOUNT = local.email["gker-tasks"]
+  }
+
+  environment_of = {
+    for entry in keys(local.functions) : entry => merge(
+      local.environment,
+      contains(local.task_creators, entry) ? local.task_environment : {},
+      local.has_notices ? local.notice_environment : {},
+      entry == "notify" ? local.webhook_environment : {},
+    )
   }
 
   deployed = merge(google_cloudfunctions2_function.first, google_cloudfunctions2_function.this)
@@ -71,7 +83,7 @@ resource "google_cloudfunctions2_function" "first" {
     service_account_email = local.email[each.value.name]
     ingress_settings      = "ALLOW_INTERNAL_ONLY"
     timeout_seconds       = local.timeout_seconds
-    environment_variables = merge(local.environment, local.task_environment)
+    environment_variables = local.environment_of[each.key]
 
     # Concurrency above 1 needs a whole CPU.
     available_cpu                    = "1"
@@ -114,13 +126,23 @@ resource "google_cloudfunctions2_function" "this" {
     service_account_email = local.email[each.value.name]
     ingress_settings      = "ALLOW_INTERNAL_ONLY"
     timeout_seconds       = local.timeout_seconds
-    environment_variables = merge(local.environment, contains(local.task_creators, each.key) ? local.task_environment : {})
+    environment_variables = local.environment_of[each.key]
 
     available_cpu                    = "1"
     available_memory                 = "512Mi"
     max_instance_request_concurrency = each.value.concurrency
     min_instance_count               = 0
     max_instance_count               = var.max_instances
+
+    dynamic "secret_volumes" {
+      for_each = each.key == "notify" ? local.webhook_secrets : toset([])
+
+      content {
+        project_id = data.google_project.host.number
+        secret     = secret_volumes.key
+        mount_path = "/secrets/${secret_volumes.key}"
+      }
+    }
   }
 
   dynamic "event_trigger" {
@@ -145,5 +167,5 @@ resource "google_cloudfunctions2_function" "this" {
     }
   }
 
-  depends_on = [google_cloudfunctions2_function.first]
+  depends_on = [google_cloudfunctions2_function.first, time_sleep.webhook_secrets]
 }

@@ -6,6 +6,7 @@ locals {
     gker-sweep         = "Runs sweep"
     gker-on-spec-write = "Runs onSpecWrite"
     gker-on-gke-event  = "Runs onGkeEvent"
+    gker-notify        = "Runs notify, which reads the webhooks' secrets and nothing else"
     gker-push          = "Delivers Pub/Sub messages to the functions"
     gker-trigger       = "Delivers Firestore events to onSpecWrite"
     gker-tasks         = "Publishes delayed wake-ups"
@@ -21,7 +22,8 @@ locals {
   # Leaves out allUsers, allAuthenticatedUsers and whole domains.
   named_member = "^((user|group|serviceAccount):\\S+@\\S+|principal(Set)?://iam\\.googleapis\\.com/\\S+)$"
 
-  runtimes  = { for function in values(local.functions) : function.name => local.member[function.name] }
+  # The functions that use the database and publish work.
+  runtimes  = { for entry, function in local.functions : function.name => local.member[function.name] if entry != "notify" }
   operators = { for member in var.operators : member => member }
   viewers   = { for member in var.viewers : member => member }
 
@@ -48,12 +50,13 @@ locals {
     { topic = "work", role = "roles/pubsub.publisher", to = merge(local.runtimes, local.operators, { gker-tasks = local.member["gker-tasks"] }) },
     { topic = "sweep", role = "roles/pubsub.publisher", to = merge(local.operators, { gker-sweep = local.member["gker-sweep"] }) },
     { topic = "events", role = "roles/pubsub.publisher", to = { for id, sink in google_logging_project_sink.gke : id => sink.writer_identity } },
+    { topic = "notices", role = "roles/pubsub.publisher", to = local.has_notices ? { gker-sweep = local.member["gker-sweep"] } : {} },
     { topic = "dead_letter", role = "roles/pubsub.publisher", to = { pubsub-agent = local.agent.pubsub } },
   ]
 }
 
 resource "google_service_account" "this" {
-  for_each     = local.accounts
+  for_each     = { for id, name in local.accounts : id => name if id != "gker-notify" || length(local.webhooks) > 0 }
   project      = var.host_project
   account_id   = each.key
   display_name = each.value

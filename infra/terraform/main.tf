@@ -20,6 +20,7 @@ locals {
   apis = toset(flatten([
     [for api in local.host_apis : "${var.host_project}/${api}"],
     [for id in keys(var.managed_projects) : [for api in ["compute", "container", "iam", "logging", "monitoring", "recommender"] : "${id}/${api}"]],
+    length(local.webhooks) > 0 ? ["${var.host_project}/secretmanager"] : [],
     [for id in local.notifying_projects : "${id}/pubsub"],
     [for id, project in var.managed_projects : "${id}/gkehub" if project.fleet],
   ]))

@@ -26,11 +26,12 @@ locals {
       for id in local.notifying_projects :
       "gker-notifications-${replace(id, ":", ".")}" => { topic = local.notification_topic_ids[id], function = "onGkeEvent" }
     },
+    { for id in keys(local.webhook_subscriptions) : id => { topic = local.topic_ids.notices, function = "notify" } },
   )
 }
 
 resource "google_pubsub_topic" "this" {
-  for_each = local.topic_names
+  for_each = merge(local.topic_names, local.has_notices ? { notices = local.notice_environment.GKER_NOTICES_TOPIC } : {})
   project  = var.host_project
   name     = each.value
   labels   = local.labels
@@ -74,9 +75,10 @@ resource "google_pubsub_subscription" "push" {
     maximum_backoff = "600s"
   }
 
+  # No sweep makes up for a notice, so it gets the most attempts that Pub/Sub allows.
   dead_letter_policy {
     dead_letter_topic     = local.topic_ids.dead_letter
-    max_delivery_attempts = 10
+    max_delivery_attempts = each.value.function == "notify" ? 100 : 10
   }
 
   # Otherwise Pub/Sub deletes a subscription after 31 idle days.

@@ -9,6 +9,8 @@ locals {
     refusals      = { action = "refused", severity = "DEFAULT", labels = { rpc = "rpc", reason = "reason" }, title = "Writes that GKE refused" }
     finished      = { action = "finished", severity = "DEFAULT", labels = {}, title = "Operations that succeeded" }
     failed        = { action = "failed", severity = "DEFAULT", labels = {}, title = "Operations that failed" }
+    late_notices  = { action = "notice", severity = "ERROR", labels = {}, title = "Failures to record or publish notices" }
+    lost_notices  = { action = "notify", severity = "ERROR", labels = {}, title = "Notices that a webhook refused" }
     republished   = { action = "republish", severity = "DEFAULT", labels = {}, title = "Further passes requested" }
   }
 

@@ -13,6 +13,11 @@ output "work_topic" {
   value       = local.topic_ids.work
 }
 
+output "notices_topic" {
+  description = "Each notice is a CloudEvent on this topic. It is null while notices are off."
+  value       = lookup(local.topic_ids, "notices", null)
+}
+
 output "notification_topics" {
   description = "By project, the topic for a cluster's notificationConfig.pubsub.topic."
   value       = local.notification_topic_ids

@@ -174,6 +174,22 @@ variable "writes_per_minute" {
   }
 }
 
+variable "notices" {
+  description = "Switches notices on. Each webhook names a secret in the host project that holds its URL, and a format: slack, chat or cloudevents."
+  type = object({
+    webhooks = optional(map(object({ secret = string, format = string })), {})
+  })
+  default = null
+
+  validation {
+    condition = alltrue([
+      for name, webhook in try(var.notices.webhooks, {}) :
+      can(regex("^[a-z][-a-z0-9]{0,39}$", name)) && can(regex("^[-\\w]{1,255}$", webhook.secret)) && contains(["slack", "chat", "cloudevents"], webhook.format)
+    ])
+    error_message = "A webhook needs a name of lower-case letters, digits and hyphens, the id of a secret and not the URL itself, and the format slack, chat or cloudevents."
+  }
+}
+
 variable "name_suffix" {
   description = "Ends the names of the task queue and the custom roles, which Google reserves for a while after a deletion."
   type        = string

@@ -12,10 +12,16 @@ export interface Deployment {
   /** Ids of topics in the host project. */
   workTopic?: string;
   sweepTopic?: string;
+  noticesTopic?: string;
   tasks?: QueueNames["tasks"];
 }
 
-export const DEFAULTS = { database: "(default)", workTopic: "gker-work", sweepTopic: "gker-sweep" } as const;
+export const DEFAULTS = {
+  database: "(default)",
+  workTopic: "gker-work",
+  sweepTopic: "gker-sweep",
+  noticesTopic: "gker-notices",
+} as const;
 
 export interface GkeConnection {
   gke: Gke;
@@ -43,13 +49,13 @@ export function connectCloud(
 ): CloudConnection {
   const { hostProject, tasks } = deployment;
   const clients = createClients(hostProject, endpoints, deployment.database ?? DEFAULTS.database, deadline);
-  const topic = (which: "workTopic" | "sweepTopic"): string =>
+  const topic = (which: "workTopic" | "sweepTopic" | "noticesTopic"): string =>
     `projects/${hostProject}/topics/${deployment[which] ?? DEFAULTS[which]}`;
   return {
     store: createLazyStore(clients),
     queue: createCloudQueue(
       clients,
-      { workTopic: topic("workTopic"), sweepTopic: topic("sweepTopic"), tasks },
+      { workTopic: topic("workTopic"), sweepTopic: topic("sweepTopic"), noticesTopic: topic("noticesTopic"), tasks },
       deadline,
     ),
     gke: createGke(clients, deadline ? { readDeadline: deadline, writeDeadline: deadline } : TIMING),

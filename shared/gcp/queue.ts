@@ -1,4 +1,4 @@
-import type { Queue, SweepMessage, WorkMessage } from "../reconcile/ports.ts";
+import type { Queue, WorkMessage } from "../reconcile/ports.ts";
 import { type Clients, once } from "./clients/create.ts";
 import { CODE, codeOf } from "./clients/errors.ts";
 import { logProbe } from "./logging.ts";
@@ -7,6 +7,7 @@ export interface QueueNames {
   /** Full names. */
   workTopic: string;
   sweepTopic: string;
+  noticesTopic: string;
   /** The queue's full name, and the account that a task publishes as. Only `reconcile` and `onSpecWrite` set timers. */
   tasks?: { queue: string; account: string };
 }
@@ -17,11 +18,11 @@ const encode = (message: object): Buffer => Buffer.from(JSON.stringify(message))
 
 export function createCloudQueue(
   clients: Clients,
-  { workTopic, sweepTopic, tasks }: QueueNames,
+  { workTopic, sweepTopic, noticesTopic, tasks }: QueueNames,
   deadline = DEADLINE,
 ): Queue {
-  async function publish(topic: string, message: WorkMessage | SweepMessage): Promise<void> {
-    const request = { topic, messages: [{ data: encode(message) }] };
+  async function publish(topic: string, message: object, attributes?: Record<string, string>): Promise<void> {
+    const request = { topic, messages: [{ data: encode(message), attributes }] };
     await clients.pubsub.twice(({ client }) => client.publish(request, once(deadline)));
   }
 
@@ -50,6 +51,9 @@ export function createCloudQueue(
   return {
     publish: (message) => publish(workTopic, message),
     publishSweep: (message) => publish(sweepTopic, message),
+    // A subscription can filter only by attributes.
+    publishNotice: (notice) =>
+      publish(noticesTopic, notice, { "content-type": "application/cloudevents+json", "ce-type": notice.type }),
     schedule,
     logProbe: (project, probe) => logProbe(clients, project, probe, deadline),
   };

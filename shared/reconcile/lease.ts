@@ -1,7 +1,7 @@
 import { serializeHistory } from "./history.ts";
 import type { Inputs } from "./inputs.ts";
 import type { PassEvent } from "./operations.ts";
-import type { LogEntry, Ports } from "./ports.ts";
+import type { Envelope, LogEntry, Ports, WriteOptions } from "./ports.ts";
 import { type ClusterRecord, serializeRecord } from "./records.ts";
 
 /** The right to act on one cluster. Each write is conditional on the last, so a lease that was lost writes nothing. */
@@ -12,7 +12,7 @@ export interface Lease {
   /** Keeps the lease. With `unchanged`, it fails if a spec or control has changed since they were read. */
   save(record: ClusterRecord, events: PassEvent[], unchanged: Inputs): Promise<boolean>;
   /** Without a record, the document is removed. */
-  release(record: ClusterRecord | undefined, events: PassEvent[]): Promise<boolean>;
+  release(record: ClusterRecord | undefined, events: PassEvent[], notices?: Envelope[]): Promise<boolean>;
 }
 
 const LOGGED: Partial<Record<PassEvent["kind"], Pick<LogEntry, "severity" | "action">>> = {
@@ -44,13 +44,17 @@ export async function takeLease(
   let lastEntryAt = 0;
   const nextEntryAt = (): number => (lastEntryAt = Math.max(clock.now(), lastEntryAt + 1));
 
-  async function write(record: ClusterRecord | undefined, events: PassEvent[], unchanged?: Inputs): Promise<boolean> {
+  async function write(
+    record: ClusterRecord | undefined,
+    events: PassEvent[],
+    more: Pick<WriteOptions, "unchanged" | "notices"> = {},
+  ): Promise<boolean> {
     const history = events
       .filter(({ repeated }) => !repeated)
       .map((entry) => serializeHistory({ ...entry, at: nextEntryAt() }));
     const written = await store.write("state", cluster, record && serializeRecord(cluster, record), {
       expected: version,
-      unchanged,
+      ...more,
       last: record?.leasedUntil === undefined,
       history,
     });
@@ -65,7 +69,7 @@ export async function takeLease(
   return {
     until,
     record: () => current,
-    save: (record, events, unchanged) => write(leased(record), events, unchanged),
-    release: (record, events) => write(record && { ...record, leasedUntil: undefined }, events),
+    save: (record, events, unchanged) => write(leased(record), events, { unchanged }),
+    release: (record, events, notices) => write(record && { ...record, leasedUntil: undefined }, events, { notices }),
   };
 }

@@ -13,9 +13,9 @@ export interface StoredSpec {
 /**
  * Our own flat collections. `state` and `controls` are keyed by cluster name, and `sweeps` by project id or the name of
  * a probe or a lane. `rollouts` has strategies, rollouts and their clusters, with a group's name in place of the project.
- * `inventory` has rules, each cluster's bulletins, and cached answers of Google's.
+ * `inventory` has rules, each cluster's bulletins, and cached answers of Google's. `notices` has the outbox.
  */
-export type Collection = "state" | "controls" | "sweeps" | "rollouts" | "inventory";
+export type Collection = "state" | "controls" | "sweeps" | "rollouts" | "inventory" | "notices";
 
 /** Bodies are JSON text, so that no key or value of a user's can meet Firestore's rules for fields. */
 export interface Envelope {
@@ -50,6 +50,8 @@ export interface WriteOptions {
   last?: boolean;
   /** Written if and only if the document is. */
   history?: HistoryEnvelope[];
+  /** Entries of the outbox, likewise. */
+  notices?: Envelope[];
 }
 
 /** One transaction that changes a cluster's controls, with what must change together with them. */
@@ -110,12 +112,25 @@ export interface SweepMessage {
   request?: string;
 }
 
+/** A notice, in the JSON form of CloudEvents 1.0. */
+export interface CloudEvent {
+  specversion: "1.0";
+  id: string;
+  source: string;
+  type: string;
+  subject: string;
+  time: string;
+  datacontenttype: "application/json";
+  data: { text: string; count: number; resources: { resource: string; message: string }[] };
+}
+
 /** Methods throw when the queue cannot be reached. */
 export interface Queue {
   publish(message: WorkMessage): Promise<void>;
   /** Publishes at `time`. An id is spent for good once used; using it again is a success that does nothing. */
   schedule(message: WorkMessage, time: number, id: string): Promise<void>;
   publishSweep(message: SweepMessage): Promise<void>;
+  publishNotice?(notice: CloudEvent): Promise<void>;
   /** Writes a probe's name to a project's logs, for its sink to bring to `onGkeEvent`. */
   logProbe?(project: string, probe: string): Promise<void>;
 }

@@ -12,6 +12,7 @@ import { idOf } from "../spec/names.ts";
 import type { ResourceStatus } from "../status/resource-status.ts";
 import { parse, serialize } from "./envelopes.ts";
 import type { FleetPause } from "./fleet-pauses.ts";
+import type { Told } from "./outbox.ts";
 import type { Envelope, Store, StoredEnvelope } from "./ports.ts";
 
 /** One cluster's lease, controller state and statuses. They share a document so that one write changes them together. */
@@ -29,10 +30,12 @@ export interface ClusterRecord {
   /** For each of the cluster's holdbacks. */
   waves?: WaveProgress[];
   begun?: BegunChanges;
+  /** What notices have been recorded for. */
+  told?: Told;
 }
 
 /** A `ClusterRecord` as format 1 stores it. */
-interface StoredRecord extends Pick<ClusterRecord, "waves" | "begun"> {
+interface StoredRecord extends Pick<ClusterRecord, "waves" | "begun" | "told"> {
   leasedUntil?: number;
   lastPassAt?: number;
   inputs?: string;
@@ -55,10 +58,12 @@ export interface SweepRecord {
 
 export function parseRecord(envelope: Envelope | undefined): ClusterRecord {
   if (!envelope) return NO_RECORD;
-  const { leasedUntil, lastPassAt, inputs, unreadable, memory, statuses, waves, begun } = parse<StoredRecord>(envelope);
+  const { leasedUntil, lastPassAt, inputs, unreadable, memory, statuses, waves, begun, told } =
+    parse<StoredRecord>(envelope);
   return {
     waves,
     begun,
+    told,
     leasedUntil,
     lastPassAt,
     inputs,
@@ -70,7 +75,7 @@ export function parseRecord(envelope: Envelope | undefined): ClusterRecord {
 }
 
 export function serializeRecord(cluster: string, record: ClusterRecord): Envelope {
-  const { leasedUntil, lastPassAt, inputs, unreadable, dueAt, state, statuses, waves, begun } = record;
+  const { leasedUntil, lastPassAt, inputs, unreadable, dueAt, state, statuses, waves, begun, told } = record;
   const stored: StoredRecord = {
     leasedUntil,
     lastPassAt,
@@ -80,6 +85,7 @@ export function serializeRecord(cluster: string, record: ClusterRecord): Envelop
     statuses: statuses.map(({ inputsDigest, ...status }) => ({ ...status, speaksOf: inputsDigest })),
     waves,
     begun,
+    told,
   };
   return { ...serialize(cluster, idOf(cluster).project, stored), ...(dueAt !== undefined && { dueAt }) };
 }

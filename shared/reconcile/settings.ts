@@ -11,6 +11,8 @@ export interface Settings {
   managedProjects?: string[];
   /** The pace of writes to each project; `WRITES_PER_MINUTE` by default. */
   writesPerMinute?: number;
+  /** Notices are recorded and published only with this. `source` names the deployment in them. */
+  notices?: { source: string };
 }
 
 export const isManaged = ({ managedProjects }: Settings, project: string): boolean =>

@@ -10,6 +10,7 @@ import { NewerFormat } from "./envelopes.ts";
 import { classify, explain } from "./errors.ts";
 import { digestInputs, inputsOf, readProjectClusters, type StoredCluster } from "./inputs.ts";
 import { indexListing, type Listing, mayBeMissing } from "./listing.ts";
+import { hasNoticeDue } from "./notices.ts";
 import { type Lookups, lookupsOn } from "./observe.ts";
 import type { GkeResult, Ports } from "./ports.ts";
 import { type ClusterRecord, parseRecord, parseSweep, serializeSweep, type SweepRecord } from "./records.ts";
@@ -23,6 +24,13 @@ interface DriftCheck {
   live: Map<string, JsonObject>;
   lookups: Lookups;
   at: number;
+}
+
+/** What a drift check has read of a managed project. */
+export interface Checked {
+  project: string;
+  listed: GkeResult<Listing>;
+  stored: StoredCluster[];
 }
 
 const REMEMBERED_REQUESTS = 10;
@@ -46,6 +54,7 @@ async function needsPass(ports: Ports, stored: StoredCluster, driftCheck: DriftC
   logStalled(ports, record);
   const isObsolete = (state: ControllerState): boolean => specs.length === 0 && !outlivesSpecs(state);
   if (isObsolete(record.state) || record.inputs !== digestInputs(inputs)) return true;
+  if (hasNoticeDue(ports, record, inputs.controls)) return true;
   if (!listed) return record.statuses.some(({ phase }) => phase !== "Stalled" && phase !== "Paused");
   if (record.leasedUntil !== undefined || record.state.writes.some(isUnderWay)) return false;
   // A lasting refusal of the list is for each cluster's own pass to meet, and to put in status.
@@ -94,7 +103,7 @@ async function saveSweep(
   }
 }
 
-async function check(ports: Ports, project: string, request: string | undefined): Promise<void> {
+async function check(ports: Ports, project: string, request: string | undefined): Promise<Checked | undefined> {
   const { store, queue, gke, clock, settings, log } = ports;
   const startedAt = clock.now();
   const managed = isManaged(settings, project);
@@ -118,14 +127,17 @@ async function check(ports: Ports, project: string, request: string | undefined)
   const gaps = missingZones.length > 0 ? `; GKE could not list ${missingZones.join(", ")}` : "";
   const message = error ?? `Checked ${stored.length} clusters and woke ${due.length}${gaps}`;
   log({ severity: error ? "ERROR" : "INFO", action: "sweep", resource: `projects/${project}`, message });
+  return listed && { project, listed, stored };
 }
 
-export async function sweepProject(ports: Ports, project: string, request?: string): Promise<void> {
+export async function sweepProject(ports: Ports, project: string, request?: string): Promise<Checked | undefined> {
   const fault = namePartFault("project", project);
-  if (fault)
-    return ports.log({ severity: "WARNING", action: "ignore", message: `Ignored a drift check: the project ${fault}` });
+  if (fault) {
+    ports.log({ severity: "WARNING", action: "ignore", message: `Ignored a drift check: the project ${fault}` });
+    return undefined;
+  }
   try {
-    await check(ports, project, request?.slice(0, 100));
+    return await check(ports, project, request?.slice(0, 100));
   } catch (error) {
     if (!(error instanceof NewerFormat)) throw error;
     ports.log({
@@ -135,5 +147,6 @@ export async function sweepProject(ports: Ports, project: string, request?: stri
       reason: "NewerFormat",
       message: error.message,
     });
+    return undefined;
   }
 }

@@ -16,13 +16,16 @@ async function requeueOverdue({ store, queue, clock, settings }: TickPorts): Pro
   return overdue.length;
 }
 
-async function fanOut({ store, queue, clock, settings: { timing, managedProjects } }: TickPorts): Promise<number> {
+async function fanOut({ store, queue, clock, settings }: TickPorts): Promise<number> {
+  const { timing, managedProjects, notices } = settings;
   const last = await store.read("sweeps", FLEET_KEY);
   const now = clock.now();
   const { at = 0 } = parseFanOut(last) ?? {};
   // Ticks jitter, and one that comes a moment early must not put the check off by a whole tick.
   const due = now - at >= timing.driftCheck - timing.tick / 2;
-  const projects = due ? await store.listProjects() : [];
+  // A project with no specs cannot drift, but its clusters can have findings.
+  const others = (notices && managedProjects) ?? [];
+  const projects = due ? [...new Set([...(await store.listProjects()), ...others])] : [];
   await Promise.all(projects.map((project) => queue.publishSweep({ project })));
   // Between drift checks the record differs only after a deployment, or while `gker doctor` waits for a tick.
   const record = serializeFanOut({ at: due ? now : at, tick: timing.tick, managedProjects, format: HOLDBACK_FORMAT });

@@ -26,9 +26,9 @@ const PRICES: { [Method in keyof Store]: Price<Method> } = {
   appendHistory: (_, entries) => [0, entries.length],
   writeSpecs: (_, _cluster, writes, expected, history = []) => [specReads(expected), writes.length + history.length],
   // A write reads its version back.
-  write: (_, _collection, _key, _envelope, { unchanged, history = [] }) => [
+  write: (_, _collection, _key, _envelope, { unchanged, history = [], notices = [] }) => [
     1 + unchangedReads(unchanged),
-    1 + history.length,
+    1 + history.length + notices.length,
   ],
   commit: (_, { unchanged, guards = [], envelopes, specs = [], history = [] }) => [
     unchangedReads(unchanged) + guards.length,

@@ -137,7 +137,7 @@ function onPrometheus() {
     await scraped();
     const check = { name: "teams", promql: "sum by (name) (team)", min: 1 };
     const ports = { metrics: metricsAt(address), clock: Date };
-    const results = await runChecks(ports, [check], [{ cluster: SHOP, labels: {} }], Infinity);
+    const { results } = await runChecks(ports, [check], [{ cluster: SHOP, labels: {} }], Infinity);
     const message = 'Check teams is 0, below its min of 1, for {name="plain"}';
     expect(results.get(SHOP)).toEqual({ result: "failed", message });
   });

@@ -224,6 +224,13 @@ export function storeContract(open: () => Promise<() => Store>) {
     expect(await intend(await look())).toEqual({ kind: "conflict" });
   });
 
+  storeTest("a document and the notices that it causes are stored together or not at all", async (store) => {
+    const write = (key: string) =>
+      store.write("state", SHOP, envelope(SHOP, key), { ...NEW, notices: [grouped(key, "OUTBOX", "text")] });
+    expect([(await write("outbox/a")).kind, (await write("outbox/b")).kind]).toEqual(["written", "conflict"]);
+    expect(await store.readProject("notices", "OUTBOX")).toMatchObject([{ key: "outbox/a", body: "text" }]);
+  });
+
   storeTest("a commit stores specs, controls, members and history together, and only once", async (store) => {
     await put(store, WEB, { spec: {} });
     const lease = await replace(store, "rollouts", grouped(LEASE, "LEASES", ""));

@@ -18,15 +18,26 @@ test("a deployment's variables become its settings", () => {
     GKER_READ_ONLY: "true",
     GKER_SETTLE_SECONDS: "0",
     GKER_WRITES_PER_MINUTE: "900",
+    GKER_NOTICES_TOPIC: "a-notices",
+    GKER_WEBHOOKS: '{"team": {"format": "slack", "file": "/secrets/url"}}',
   };
   expect(readEnvironment(env, "reconcile")).toEqual({
-    deployment: { hostProject: "acme-ops", database: "gker", workTopic: "a-work", sweepTopic: "a-sweep", tasks },
+    deployment: {
+      hostProject: "acme-ops",
+      database: "gker",
+      workTopic: "a-work",
+      sweepTopic: "a-sweep",
+      noticesTopic: "a-notices",
+      tasks,
+    },
     settings: {
       timing: { ...TIMING, settle: 0 },
       readOnly: true,
       managedProjects: ["acme-prod", "acme-dev"],
       writesPerMinute: 900,
+      notices: { source: "//gke-reconciler/projects/acme-ops" },
     },
+    webhooks: new Map([["team", { format: "slack", file: "/secrets/url" }]]),
     projectIds: new Map(Object.entries({ 4815: "acme-prod", 1623: "acme-dev" })),
   });
 });
@@ -49,6 +60,7 @@ test.each([
   ["GKER_TASK_QUEUE", "gker"],
   ["GKER_MANAGED_PROJECTS", "acme-prod,acme-dev"],
   ["GKER_MANAGED_PROJECTS", '{"4815": "acme-prod"}'],
+  ["GKER_WEBHOOKS", '{"team": {"format": "teams", "file": "/secrets/url"}}'],
   ["GKER_READ_ONLY", "yes"],
   ["GKER_SETTLE_SECONDS", "30s"],
   ["GKER_WRITES_PER_MINUTE", "0"],

@@ -169,7 +169,7 @@ describe("policy.deprecatedApis", () => {
 
   test("holds no patch, and goes on by itself once the calls have stopped, with few reads of Recommender", async () => {
     const world = await using("1.35");
-    const { listInsights } = world.ports.gke;
+    const listInsights = world.ports.gke.listInsights.bind(world.ports.gke);
     let reads = 0;
     world.ports.gke.listInsights = (parent) => (reads++, listInsights(parent));
     await world.converge(regular({ minPatches: PATCHES }, HOLD));

@@ -12,6 +12,7 @@ import { readHistory } from "../../shared/reconcile/history.ts";
 import type { LogEntry, Store } from "../../shared/reconcile/ports.ts";
 import { plainFirestore } from "../contract/plain-firestore.ts";
 import { closedAfterTest, describeWithEmulators, temporaryFolder } from "../contract/support.ts";
+import { serveWebhook } from "../support/webhook.ts";
 
 const SHOP = "projects/acme/locations/us-central1-a/clusters/shop";
 const SPECS = [
@@ -58,6 +59,15 @@ test("specs written while the stack is down converge once it starts, and a hand 
   stack.simulator.upgrade(SHOP);
   await expect.poll(() => history(store), PATIENCE).toContainEqual(expect.stringContaining("GKE is upgrading"));
   expect(stack.logged.filter(({ severity }) => severity === "ERROR")).toEqual([]);
+});
+
+test("with a webhook, a stall reaches it as a CloudEvent, though the first delivery fails", async () => {
+  const hook = closedAfterTest(await serveWebhook(500, 200));
+  const { store } = await start(temporaryFolder(), { speed: 600, notify: hook.url });
+  await store.writeSpecs(SHOP, [{ resource: SHOP, data: { spec: { noSuchField: 1 } } }], []);
+  await expect.poll(() => hook.received.length, PATIENCE).toBe(2);
+  expect(hook.received[0]).toMatchObject({ body: { type: "gke-reconciler.notice.stall", subject: "InvalidSpec" } });
+  expect(hook.received[1]).toEqual(hook.received[0]);
 });
 
 test("a folder takes one stack at a time, and a start that fails leaves it free", async () => {

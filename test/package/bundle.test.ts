@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -14,6 +14,7 @@ import { connectCloud, DEFAULTS } from "../../shared/gcp/connect.ts";
 import { readSweep } from "../../shared/reconcile/records.ts";
 import { closedAfterTest, describeWithEmulators } from "../contract/support.ts";
 import { startFunction } from "../support/function-process.ts";
+import { serveWebhook } from "../support/webhook.ts";
 
 const SHOP = "projects/acme/locations/us-central1-a/clusters/shop";
 const PATIENCE = { timeout: 60_000, interval: 50 };
@@ -73,7 +74,7 @@ test("a function with wrong settings does not start, and says which", async () =
   );
 });
 
-test.each(ENTRY_POINTS)(
+test.each(ENTRY_POINTS.filter((name) => name !== "notify"))(
   "%s acknowledges nonsense, and asks again for an event that it could not record",
   async (name) => {
     const down = `127.0.0.1:${await freePort()}`;
@@ -106,6 +107,27 @@ test.each(ENTRY_POINTS)(
       );
   },
 );
+
+test("notify reads the URL from its secret's file for each notice, and keeps it out of the log", async () => {
+  const [down, hook] = [`127.0.0.1:${await freePort()}`, closedAfterTest(await serveWebhook(200))];
+  const file = join(folder, "url");
+  const env = { ...SETTINGS, GKER_WEBHOOKS: JSON.stringify({ "gker-notices-team": { format: "slack", file } }) };
+  const { address, lines } = closedAfterTest(await startFunction(folder, "notify", env));
+  const notice = (subscription: string) => ({
+    ...push({ id: "1", data: { text: "Approval needed" } }),
+    subscription: `projects/demo-host/subscriptions/${subscription}`,
+  });
+
+  writeFileSync(file, `http://${down}/s3cret`);
+  expect(await post(address, notice("gker-notices-team"))).toBe(500);
+  writeFileSync(file, `${hook.url}\n`);
+  expect(await post(address, notice("gker-notices-other"))).toBe(500);
+  expect(await post(address, notice("gker-notices-team"))).toBe(204);
+  expect(hook.received.map(({ body }) => body)).toEqual([{ text: "Approval needed" }]);
+  await expect.poll(() => lines.join("\n")).toContain("HTTP 200");
+  expect(lines.join("\n")).toContain("ECONNREFUSED");
+  expect(lines.join("\n")).not.toContain("s3cret");
+});
 
 describeWithEmulators("on Google's emulators", (installation) => {
   test("the four functions together create a cluster, and two of them never load GKE's client", {

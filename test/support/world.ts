@@ -10,7 +10,7 @@ import { viewCluster, viewProject } from "../../shared/api/view.ts";
 import { readManifests } from "../../shared/manifests/read.ts";
 import { TIMING } from "../../shared/plan/core/timing.ts";
 import { readHistory } from "../../shared/reconcile/history.ts";
-import type { LogEntry, Ports, Queue } from "../../shared/reconcile/ports.ts";
+import type { CloudEvent, LogEntry, Ports, Queue } from "../../shared/reconcile/ports.ts";
 import type { Settings } from "../../shared/reconcile/settings.ts";
 import type { NamedDocument, SpecDocument } from "../../shared/spec/document.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
@@ -59,7 +59,7 @@ export const GKE_VARIANTS = [
   },
 ] satisfies { gke: string; options: WorldOptions }[];
 
-/** The four real handlers, the in-memory store and the simulator, one delivery at a time on a virtual clock. */
+/** The real handlers, the in-memory store and the simulator, one delivery at a time on a virtual clock. */
 export function createWorld(options: WorldOptions = {}) {
   let now = options.start ?? Date.parse("2027-01-12T09:00:00Z");
   const agenda: { at: number; run: () => Promise<void> }[] = [];
@@ -71,6 +71,7 @@ export function createWorld(options: WorldOptions = {}) {
   const delivers = { gkeEvents: true, specEvents: true, timers: true, ticks: true };
   const logs: LogEntry[] = [];
   const published: { at: number; message: object }[] = [];
+  const notices: CloudEvent[] = [];
   const taskIds = new Set<string>();
 
   const delivery = (message: object) => ({ data: JSON.stringify(message), attributes: {}, publishedAt: now });
@@ -87,6 +88,7 @@ export function createWorld(options: WorldOptions = {}) {
       later(Math.max(time, now), async () => publish(message));
     },
     publishSweep: async (message) => later(now, () => handleSweep(ports, delivery(message))),
+    publishNotice: async (notice) => void notices.push(notice),
   };
   const store = createMemoryStore({
     onSpecWrite(trigger) {
@@ -150,6 +152,7 @@ export function createWorld(options: WorldOptions = {}) {
     sim,
     logs,
     published,
+    notices,
     delivers,
     now: () => now,
     advance,

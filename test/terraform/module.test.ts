@@ -38,17 +38,25 @@ test("the module deploys the entry points that the code registers, each with its
   const events = all(index, /^cloudEvent\(\s*"(\w+)"/);
   const pushed = all(index, /^http\(\s*"(\w+)"/);
 
-  expect(new Set(keysOf("functions"))).toEqual(new Set(ENTRY_POINTS));
+  expect(new Set(keysOf("entry_points"))).toEqual(new Set(ENTRY_POINTS));
   expect(new Set(all(MODULE, /topic = .*, function = "(\w+)"/))).toEqual(new Set(pushed));
   expect(all(MODULE, /"event_trigger" \{\s+for_each = each.key == "(\w+)"/)).toEqual(events);
 });
 
 test("the module sets the variables that the code reads, and each function gets those it requires", () => {
-  const [common, extra] = [keysOf("environment"), keysOf("task_environment")];
-  expect(new Set([...common, ...extra])).toEqual(new Set(Object.keys(VARIABLES)));
+  const [common, tasks, webhooks] = [keysOf("environment"), keysOf("task_environment"), keysOf("webhook_environment")];
+  expect(new Set([...common, ...tasks, ...webhooks, ...keysOf("notice_environment")])).toEqual(
+    new Set(Object.keys(VARIABLES)),
+  );
 
   for (const [name, { requiredBy }] of Object.entries(VARIABLES)) {
-    const setFor = common.includes(name) ? ENTRY_POINTS : ["reconcile"];
+    const setFor = common.includes(name)
+      ? ENTRY_POINTS
+      : tasks.includes(name)
+        ? ["reconcile"]
+        : webhooks.includes(name)
+          ? ["notify"]
+          : [];
     expect(setFor, name).toEqual(expect.arrayContaining([...requiredBy]));
   }
 });
@@ -60,6 +68,7 @@ test("a deployment with the module's defaults is the one that gker assumes", () 
       GKER_DATABASE: valueIn(block('variable "database"'), "default"),
       GKER_WORK_TOPIC: valueIn(local("topic_names"), "work"),
       GKER_SWEEP_TOPIC: valueIn(local("topic_names"), "sweep"),
+      GKER_NOTICES_TOPIC: valueIn(local("notice_environment"), "GKER_NOTICES_TOPIC"),
       GKER_SETTLE_SECONDS: String(valueIn(block('variable "settle_seconds"'), "default")),
       GKER_WRITES_PER_MINUTE: String(valueIn(block('variable "writes_per_minute"'), "default")),
     },
@@ -140,6 +149,7 @@ function awaitedBy(address: string): string[] {
 test.each([
   ["google_cloudfunctions2_function.this", "google_cloudfunctions2_function.first"],
   ["google_cloudfunctions2_function.first", "time_sleep.grants"],
+  ["google_cloudfunctions2_function.this", "google_secret_manager_secret_iam_member.webhook"],
   ["time_sleep.grants", "google_project_iam_member.host"],
   ["time_sleep.grants", "google_project_iam_member.eventarc_agent"],
   ["time_sleep.grants", "google_artifact_registry_repository_iam_member.build"],

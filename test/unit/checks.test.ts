@@ -45,7 +45,7 @@ describe("checks", () => {
   const targets = (...clusters: string[]) => clusters.map((cluster) => ({ cluster, labels: {} }));
   const clock = { now: () => 0 };
   const judge = async (query: Metrics["query"] | undefined, checks = [check("errors")]) =>
-    (await runChecks({ metrics: query && { query }, clock }, checks, targets(SHOP), 1000)).get(SHOP);
+    (await runChecks({ metrics: query && { query }, clock }, checks, targets(SHOP), 1000)).results.get(SHOP);
 
   test.each<[MetricsResult, string, string?]>([
     [values(0, 1), "passed"],
@@ -78,7 +78,12 @@ describe("checks", () => {
       return values(promql.includes("cart") ? 2 : 0);
     };
     const clusters = targets(SHOP, named("cart"), named("shop", "other"));
-    const results = await runChecks({ metrics: { query }, clock }, ["up", 'x{c="$(cluster)"}'].map(check), clusters, 1);
+    const { results } = await runChecks(
+      { metrics: { query }, clock },
+      ["up", 'x{c="$(cluster)"}'].map(check),
+      clusters,
+      1,
+    );
     expect([...results.values()].map(({ result }) => result)).toEqual(["passed", "failed", "passed"]);
     expect(sent).toEqual(["acme up", 'acme x{c="shop"}', 'acme x{c="cart"}', "other up", 'other x{c="shop"}']);
   });
@@ -96,7 +101,7 @@ describe("checks", () => {
     };
     const clusters = targets(...Array.from({ length: 100 }, (_, index) => named(`c${index}`)));
     const ports = { metrics: { query }, clock: { now: () => now } };
-    const results = [...(await runChecks(ports, [check('x{c="$(cluster)"}')], clusters, 40)).values()];
+    const results = [...(await runChecks(ports, [check('x{c="$(cluster)"}')], clusters, 40)).results.values()];
     expect(results.map(({ result }) => result)).toEqual(
       clusters.map((_, index) => (index < 40 ? "passed" : "unknown")),
     );

@@ -147,6 +147,7 @@ run "who_may_do_what" {
         values(google_service_account_iam_member.node_account),
         values(google_service_account_iam_member.task_account),
         values(google_cloud_tasks_queue_iam_member.enqueuer),
+        values(google_secret_manager_secret_iam_member.webhook),
         google_artifact_registry_repository_iam_member.build,
         google_storage_bucket_iam_member.build,
       ]) :
@@ -569,4 +570,71 @@ run "a_pace_of_nothing_is_refused" {
   }
 
   expect_failures = [var.writes_per_minute]
+}
+
+run "notices_are_off_by_default" {
+  assert {
+    condition = alltrue([
+      output.notices_topic == null,
+      !contains(keys(local.deployed), "notify"),
+      !contains(keys(google_service_account.this), "gker-notify"),
+      !contains(keys(google_project_service.api), "acme-host/secretmanager"),
+      !contains(keys(google_monitoring_alert_policy.from_logs), "notices"),
+      length(google_secret_manager_secret_iam_member.webhook) == 0,
+      alltrue([for function in local.deployed : !contains(keys(function.service_config[0].environment_variables), "GKER_NOTICES_TOPIC")]),
+    ])
+    error_message = "Without var.notices there must be no topic, function, account, grant or alert for them."
+  }
+}
+
+run "notices_without_a_webhook_only_reach_the_topic" {
+  variables {
+    notices = {}
+  }
+
+  assert {
+    condition = alltrue([
+      output.notices_topic == "projects/acme-host/topics/gker-notices",
+      !contains(keys(local.deployed), "notify"),
+      alltrue([for function in local.deployed : function.service_config[0].environment_variables.GKER_NOTICES_TOPIC == "gker-notices"]),
+      [for grant in google_pubsub_topic_iam_member.this : regex(":(.+)@", grant.member)[0] if grant.topic == "gker-notices"] == ["gker-sweep"],
+    ])
+    error_message = "The functions must know the topic, and only the sweep may publish to it."
+  }
+}
+
+run "each_webhook_has_a_subscription_and_a_secret" {
+  variables {
+    notices = { webhooks = { ops = { secret = "slack-url", format = "slack" }, pager = { secret = "pager-url", format = "cloudevents" } } }
+  }
+
+  assert {
+    condition = alltrue([
+      for id, webhook in jsondecode(local.deployed.notify.service_config[0].environment_variables.GKER_WEBHOOKS) :
+      google_pubsub_subscription.push[id].topic == output.notices_topic &&
+      google_pubsub_subscription.push[id].push_config[0].push_endpoint == local.deployed.notify.service_config[0].uri &&
+      google_pubsub_subscription.push[id].dead_letter_policy[0].max_delivery_attempts == 100 &&
+      contains([for volume in local.deployed.notify.service_config[0].secret_volumes : "${volume.mount_path}/${volume.secret}"], webhook.file)
+    ]) && length(jsondecode(local.deployed.notify.service_config[0].environment_variables.GKER_WEBHOOKS)) == 2
+    error_message = "Each webhook must be pushed its notices, and find its URL in a mounted secret."
+  }
+
+  assert {
+    condition = toset([for grant in google_secret_manager_secret_iam_member.webhook : "${regex(":(.+)@", grant.member)[0]} ${grant.secret_id}"]) == toset([
+      "gker-notify slack-url", "gker-notify pager-url",
+      ]) && !anytrue([
+      for grant in concat(values(google_project_iam_member.host), values(google_project_iam_member.reader)) : strcontains(grant.member, "gker-notify")
+    ]) && !anytrue([for grant in google_pubsub_topic_iam_member.this : strcontains(grant.member, "gker-notify")])
+    error_message = "Only notify may read the secrets, and it may do nothing else."
+  }
+}
+
+run "a_url_in_place_of_a_secret_is_refused" {
+  command = plan
+
+  variables {
+    notices = { webhooks = { ops = { secret = "https://hooks.example.com/abc", format = "slack" } } }
+  }
+
+  expect_failures = [var.notices]
 }

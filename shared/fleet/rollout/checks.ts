@@ -6,6 +6,7 @@ import { idOf } from "../../spec/names.ts";
 import { inParallel } from "../../spec/parallel.ts";
 import { fillQuery } from "../../spec/promql.ts";
 import type { MetricCheck } from "../../spec/strategy.ts";
+import type { CheckSummary } from "./view-types.ts";
 
 /** `late`: the time for all checks together ran out before this one had its answer. */
 export type CheckResult = { result: "passed" } | { result: "failed" | "unknown"; message: string; late?: true };
@@ -59,13 +60,31 @@ function judge(check: MetricCheck, answer: MetricsResult): CheckResult {
 const worstOf = (results: CheckResult[]): CheckResult =>
   results.find(({ result }) => result === "failed") ?? results.find(({ result }) => result === "unknown") ?? PASSED;
 
-/** Each cluster's worst result, by its full name. Clusters are asked about in order, until the clock says `until`. */
+function summaryOf({ name }: MetricCheck, answered: { answer: MetricsResult; result: CheckResult }[]): CheckSummary {
+  const results = answered.map(({ result }) => result).filter((result) => !("late" in result));
+  const total = (wanted: CheckResult["result"]): number => results.filter(({ result }) => result === wanted).length;
+  const values = answered
+    .flatMap(({ answer }) => (answer.ok ? answer.series.map(({ value }) => value) : []))
+    .filter(Number.isFinite)
+    .sort((a, b) => a - b);
+  const [least, greatest, worst] = [values[0], values.at(-1), worstOf(results)];
+  return {
+    name,
+    passed: total("passed"),
+    failed: total("failed"),
+    unknown: total("unknown"),
+    ...(least !== undefined && greatest !== undefined && { range: [least, greatest] }),
+    ...("message" in worst && { message: worst.message }),
+  };
+}
+
+/** Each cluster's worst result, by its full name, and a summary of each check. Clusters are asked about in order, until the clock says `until`. */
 export async function runChecks(
   ports: CheckPorts,
   checks: MetricCheck[],
   clusters: Target[],
   until: number,
-): Promise<Map<string, CheckResult>> {
+): Promise<{ results: Map<string, CheckResult>; summaries: CheckSummary[] }> {
   const asked = new Map<string, Promise<MetricsResult>>();
   async function answerFor({ promql }: MetricCheck, { cluster, labels }: Target): Promise<MetricsResult> {
     const filled = fillQuery(promql, cluster, labels);
@@ -77,9 +96,22 @@ export async function runChecks(
     return answer;
   }
   const pairs = clusters.flatMap((target) => checks.map((check) => ({ check, target })));
-  const results = await inParallel(pairs, async ({ check, target }) =>
-    judge(check, await answerFor(check, target).catch((error: unknown) => ({ ok: false, message: messageOf(error) }))),
-  );
-  const resultsAt = (index: number): CheckResult[] => results.slice(index * checks.length, (index + 1) * checks.length);
-  return new Map(clusters.map(({ cluster }, index) => [cluster, worstOf(resultsAt(index))]));
+  const answered = await inParallel(pairs, async ({ check, target }) => {
+    const answer = await answerFor(check, target).catch((error: unknown) => ({
+      ok: false as const,
+      message: messageOf(error),
+    }));
+    return { check, answer, result: judge(check, answer) };
+  });
+  const resultsAt = (index: number): CheckResult[] =>
+    answered.slice(index * checks.length, (index + 1) * checks.length).map(({ result }) => result);
+  return {
+    results: new Map(clusters.map(({ cluster }, index) => [cluster, worstOf(resultsAt(index))])),
+    summaries: checks.map((check) =>
+      summaryOf(
+        check,
+        answered.filter((each) => each.check === check),
+      ),
+    ),
+  };
 }

@@ -10,6 +10,7 @@ import { decide, type Decision } from "./decide.ts";
 import { withEvidence } from "./evidence.ts";
 import { isQuick, progressOf, readSeen, type Seen } from "./facts.ts";
 import { commitMove, type Move } from "./move.ts";
+import { rolloutNotices } from "./notices.ts";
 import { readRollouts, type Rollout, rolloutKey, type StoredRollout, writeRollout } from "./rollout.ts";
 
 /** Checks take real time, however fast a simulation runs. */
@@ -73,7 +74,8 @@ async function carryOut(work: Work, stored: StoredRollout, clusters: Seen[], dec
     return sameJson(from, to) ? [] : [{ cluster, from, to }];
   });
   if (!(await commitMoves(work, moves, latched))) return false;
-  if (!sameJson(decision.rollout, latched.rollout) && !(await writeRollout(store, decision.rollout, latched.version)))
+  const { rollout, entries } = rolloutNotices(ports, decision);
+  if (!sameJson(rollout, latched.rollout) && !(await writeRollout(store, rollout, latched.version, entries)))
     return false;
   logPhase(ports, before, decision.rollout);
   await inParallel(new Set([...(decision.wake ?? []), ...silent(ports, before, clusters)]), (resource) =>

@@ -23,7 +23,7 @@ export async function withEvidence(ports: Ports, { rollout, clusters }: Evidence
   const targets = released
     .filter(({ cluster }) => cluster > checkedUpTo)
     .map(({ cluster, holdback }) => ({ cluster, labels: holdback.labels }));
-  const [evictions, results] = await Promise.all([
+  const [evictions, { results, summaries }] = await Promise.all([
     readEvictions(ports.store),
     runChecks(ports, rollout.spec.checks ?? [], targets, until),
   ]);
@@ -35,8 +35,9 @@ export async function withEvidence(ports: Ports, { rollout, clusters }: Evidence
     eviction: evictions.get(seen.cluster),
     check: checks.get(seen.cluster) ?? (seen.holdback.unknownSince === undefined ? undefined : UNKNOWN_BEFORE),
   });
+  const checked = summaries.length > 0 && targets.length > 0 ? { ...whole, checks: summaries } : whole;
   return {
-    rollout: late < 0 ? whole : { ...whole, checkedUpTo: targets[late - 1]?.cluster },
+    rollout: late < 0 ? checked : { ...checked, checkedUpTo: targets[late - 1]?.cluster },
     clusters: clusters.map(withResults),
   };
 }

@@ -1,8 +1,9 @@
 /** A rollout's own record. Its clusters are stored apart, so it does not grow with the fleet. It may only gain fields. */
 import { parse, serialize } from "../../reconcile/envelopes.ts";
-import type { Store, StoredEnvelope } from "../../reconcile/ports.ts";
+import type { Told } from "../../reconcile/outbox.ts";
+import type { Envelope, Store, StoredEnvelope } from "../../reconcile/ports.ts";
 import { strategyResource, type StrategySpec } from "../../spec/strategy.ts";
-import type { RolloutPhase } from "./view-types.ts";
+import type { CheckSummary, RolloutPhase } from "./view-types.ts";
 
 export interface Rollout {
   id: string;
@@ -33,6 +34,10 @@ export interface Rollout {
   haltedBy?: string;
   /** Who or what asked for the undo. */
   undoneBy?: string;
+  /** What its checks gave when they last ran. */
+  checks?: CheckSummary[];
+  /** What notices have been recorded for. */
+  told?: Told;
   /** When its next round is due. It is kept beside the body, where it can be queried. */
   dueAt?: number;
 }
@@ -73,6 +78,7 @@ export async function writeRollout(
   store: Store,
   rollout: Rollout,
   expected: string | undefined,
+  notices?: Envelope[],
 ): Promise<StoredRollout | undefined> {
   const { dueAt, ...body } = rollout;
   const key = rolloutKey(rollout);
@@ -80,7 +86,7 @@ export async function writeRollout(
     ...serialize(key, isOver(rollout) ? "OVER" : "OPEN", body),
     ...(dueAt !== undefined && { dueAt }),
   };
-  const written = await store.write("rollouts", key, envelope, { expected });
+  const written = await store.write("rollouts", key, envelope, { expected, notices });
   return written.kind === "written" ? { rollout, version: written.version } : undefined;
 }
 

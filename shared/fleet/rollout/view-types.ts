@@ -33,6 +33,18 @@ export interface WaveView {
   clusters: ClusterProgress[];
 }
 
+/** One PromQL check, over the clusters that it was last run for. */
+export interface CheckSummary {
+  name: string;
+  passed: number;
+  failed: number;
+  unknown: number;
+  /** The least and the greatest finite value of any series. */
+  range?: [number, number];
+  /** The first failure, or else the first unknown. */
+  message?: string;
+}
+
 export interface RolloutView {
   id: string;
   strategy: string;
@@ -45,4 +57,5 @@ export interface RolloutView {
   /** What it waits for, or why it stopped, by name. Empty once it is over. */
   waitingFor: string;
   waves: WaveView[];
+  checks?: CheckSummary[];
 }

@@ -27,7 +27,7 @@ function messageOf(seen: Seen): string {
 }
 
 export function viewOf(rollout: Rollout, clusters: Seen[]): RolloutView {
-  const { id, strategy, message, author, createdAt, phase, waitingFor, soakEndsAt } = rollout;
+  const { id, strategy, message, author, createdAt, phase, waitingFor, soakEndsAt, checks } = rollout;
   // From the moment of `resume`, a cluster is shown as the controller's next round will find it.
   const current = rollout.undoneBy ? clusters : clusters.map((seen) => retried(seen, rollout.attempt));
   const byWave = groupBy(current, ({ holdback }) => holdback.wave);
@@ -54,5 +54,15 @@ export function viewOf(rollout: Rollout, clusters: Seen[]): RolloutView {
       soakEndsAt !== undefined && { soakEndsAt: isoTime(soakEndsAt) }),
     clusters: (byWave.get(wave.name) ?? []).flatMap(progress),
   }));
-  return { id, strategy, message, author, createdAt: isoTime(createdAt), phase, waitingFor, waves };
+  return {
+    id,
+    strategy,
+    message,
+    author,
+    createdAt: isoTime(createdAt),
+    phase,
+    waitingFor,
+    waves,
+    ...(checks && { checks }),
+  };
 }

@@ -10,6 +10,7 @@ export const COLLECTIONS: Record<Collection | "history", string> = {
   sweeps: "gkerSweeps",
   rollouts: "gkerRollouts",
   inventory: "gkerInventory",
+  notices: "gkerNotices",
   history: "gkerHistory",
 };
 

@@ -168,11 +168,12 @@ export function createFirestoreStore(database: Database): Store {
       return (await read(() => query.get())).docs.map(readEnvelope).sort((a, b) => (a.key < b.key ? -1 : 1));
     },
 
-    async write(collection, key, envelope, { expected, unchanged, last, history = [] }) {
+    async write(collection, key, envelope, { expected, unchanged, last, history = [], notices = [] }) {
       const written = await database.writeIf(
         (transaction) => {
           replaceEnvelope(transaction, envelopeAt(collection, key), envelope, expected);
           addHistory(transaction, history);
+          for (const entry of notices) transaction.set(envelopeAt("notices", entry.key), envelopeFields(entry));
         },
         unchanged &&
           ((transaction) =>

@@ -1,0 +1,68 @@
+/** The notices that a cluster's statuses cause. */
+import type { Controls } from "../plan/core/controls.ts";
+import { isRunning } from "../plan/core/holdback.ts";
+import { DAY } from "../plan/core/timing.ts";
+import { groupBy } from "../spec/group-by.ts";
+import { digest } from "../spec/json.ts";
+import { type Need, needsOf } from "../status/needs.ts";
+import { approvalKeysOf } from "../status/plan-id.ts";
+import type { ResourceStatus } from "../status/resource-status.ts";
+import { atSpeed, serializeEntry, toTell, type Told } from "./outbox.ts";
+import type { Envelope, Ports } from "./ports.ts";
+import type { ClusterRecord } from "./records.ts";
+
+/** What makes it the same need as before. Values are left out, since they may change while the need stays. */
+function identityOf({ kind, reason, since }: Need, status: ResourceStatus, { approvals }: Controls): unknown {
+  if (kind === "pause") return since;
+  if (kind !== "approval") {
+    const changes = kind === "drift" ? status.pending.flatMap((step) => step.changes) : [];
+    return [reason, [...new Set([...status.problems, ...changes].map(({ path }) => path))].sort()];
+  }
+  // Once someone has approved these steps, the same steps again are a new need, however soon.
+  const keys = approvalKeysOf(status).sort();
+  return [keys, approvals.findLast((approval) => approval.keys.some((key) => keys.includes(key)))?.id];
+}
+
+const prefixOf = (resource: string): string => digest(resource).slice(0, 8);
+
+/** The outbox's new entries, and what the record must remember with them. Nothing, while notices are off. */
+export function clusterNotices(
+  { clock, settings: { notices, timing } }: Pick<Ports, "clock" | "settings">,
+  { statuses, told }: Pick<ClusterRecord, "statuses" | "told">,
+  controls: Controls,
+): { entries: Envelope[]; told?: Told } {
+  if (!notices) return { entries: [] };
+  const now = clock.now();
+  const rollsOut = (resource: string): boolean =>
+    (controls.holdbacks ?? []).some((each) => isRunning(each) && each.changes.some((one) => one.resource === resource));
+  function isWorthTelling({ kind, resource, reason, since }: Need): boolean {
+    if (kind === "pause") return now - Date.parse(since) >= atSpeed(DAY, timing);
+    // Each cluster of a rollout would say so in its turn. The rollout tells if it waits for long.
+    return reason !== "OutsideWindow" || !rollsOut(resource);
+  }
+  const present = statuses.flatMap((status) =>
+    needsOf(status)
+      .filter(isWorthTelling)
+      .map((need) => ({
+        ...need,
+        key: prefixOf(need.resource) + digest([need.kind, identityOf(need, status, controls)]).slice(0, 10),
+      })),
+  );
+  const busy = new Set(
+    statuses.flatMap(({ resource, phase }) =>
+      phase === "Progressing" || phase === "Deleting" ? prefixOf(resource) : [],
+    ),
+  );
+  const next = toTell(told, present, { now, timing }, (key) => busy.has(key.slice(0, 8)));
+  const entries = [...groupBy(next.fresh, ({ kind, reason }) => `${kind} ${reason}`).values()].flatMap((resources) =>
+    resources[0] ? serializeEntry({ kind: resources[0].kind, subject: resources[0].reason, at: now, resources }) : [],
+  );
+  return { entries, told: next.told };
+}
+
+/** Time alone can make a notice due, as when a pause has lasted a day. A pass that is under way will record it. */
+export const hasNoticeDue = (
+  ports: Pick<Ports, "clock" | "settings">,
+  record: ClusterRecord,
+  controls: Controls,
+): boolean => record.leasedUntil === undefined && clusterNotices(ports, record, controls).entries.length > 0;

@@ -1,0 +1,82 @@
+/** Notices wait in an outbox, into which the write that causes them puts them. These types are stored, and may only grow. */
+import { DAY, type Timing, TIMING } from "../plan/core/timing.ts";
+import { clip, digest } from "../spec/json.ts";
+import { serialize } from "./envelopes.ts";
+import type { Envelope } from "./ports.ts";
+
+export type NoticeKind =
+  | "approval"
+  | "stall"
+  | "drift"
+  | "pause"
+  | "finding"
+  | "rollout.halted"
+  | "rollout.waiting"
+  | "rollout.done"
+  | "rollout.undone";
+
+/** Something to tell. Entries of one kind and subject make one notice. */
+export interface OutboxEntry {
+  kind: NoticeKind;
+  /** A status reason, a finding or a rollout's id. */
+  subject: string;
+  at: number;
+  resources: { resource: string; message: string }[];
+  /** With those for which `resources` has no room. */
+  count: number;
+}
+
+/** Stands where other documents have their project. */
+export const OUTBOX = "OUTBOX";
+export const LISTED_RESOURCES = 50;
+
+export function serializeEntry({ kind, subject, at, resources }: Omit<OutboxEntry, "count">): Envelope {
+  const listed = resources
+    .slice(0, LISTED_RESOURCES)
+    .map(({ resource, message }) => ({ resource, message: clip(message, 500) }));
+  const entry: OutboxEntry = { kind, subject, at, resources: listed, count: resources.length };
+  return serialize(`outbox/${digest(entry)}`, OUTBOX, entry);
+}
+
+/** By a digest of each state: when it began, or when it was told. It stays for a day after that, and while it lasts. */
+export type Told = Record<string, { since: number } | { toldAt: number; ended?: true }>;
+
+export interface Tellable {
+  key: string;
+  /** How long it must last before it is told. */
+  delay?: number;
+}
+
+/** `gker dev --speed` shortens these as it does every timer. */
+export const atSpeed = (time: number, timing: Timing): number => (time * timing.stopMax) / TIMING.stopMax;
+
+/** The ended states that are remembered, within the size of a cluster's record. */
+const REMEMBERED = 300;
+
+/**
+ * Which of the present states to tell now. One that flaps is told at most once a day, and so is not hidden for longer.
+ * `lingers` says that a state which is not present may be only out of sight, as a stall is during its retry.
+ */
+export function toTell<T extends Tellable>(
+  before: Told = {},
+  present: T[],
+  { now, timing }: { now: number; timing: Timing },
+  lingers: (key: string) => boolean = () => false,
+): { fresh: T[]; told: Told | undefined } {
+  const isRecent = (toldAt: number): boolean => now - toldAt < atSpeed(DAY, timing);
+  const keys = new Set(present.map(({ key }) => key));
+  const past = Object.entries(before).flatMap(([key, memory]): [string, Told[string]][] => {
+    if (keys.has(key) || !("toldAt" in memory)) return [];
+    if (!memory.ended && lingers(key)) return [[key, memory]];
+    return isRecent(memory.toldAt) ? [[key, { ...memory, ended: true }]] : [];
+  });
+  const told: Told = Object.fromEntries(past.slice(-REMEMBERED));
+  const fresh = present.filter(({ key, delay = 0 }) => {
+    const memory = before[key] ?? { since: now };
+    const isDue =
+      "since" in memory ? now - memory.since >= atSpeed(delay, timing) : memory.ended && !isRecent(memory.toldAt);
+    told[key] = isDue ? { toldAt: now } : memory;
+    return isDue;
+  });
+  return { fresh, told: Object.keys(told).length > 0 ? told : undefined };
+}
