@@ -11,11 +11,14 @@ const SLOW = [
   "test/manifests/large-input.test.ts",
 ];
 
+const BROWSER = "test/browser/**/*.test.ts";
+
 export default defineConfig({
   test: {
     projects: [
-      { extends: true, test: { name: "main", include: ["test/**/*.test.ts"], exclude: SLOW } },
+      { extends: true, test: { name: "main", include: ["test/**/*.test.ts"], exclude: [...SLOW, BROWSER] } },
       { extends: true, test: { name: "package", include: SLOW } },
+      { extends: true, test: { name: "browser", include: [BROWSER] } },
     ],
     // No test mocks a module, so files can share a worker and what it has loaded.
     isolate: false,

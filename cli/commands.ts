@@ -308,6 +308,13 @@ const running = (): CommandRow[] => [
     load: async () => (await import("./verbs/dev.ts")).dev,
   },
   {
+    name: "ui",
+    about: "Serve the console: the fleet on a web page, on this machine",
+    options: flags.uiFlags(),
+    examples: ["ui", "ui --host-project acme-ops --read-only"],
+    load: async () => (await import("./verbs/ui.ts")).ui,
+  },
+  {
     name: "doctor",
     about: "Check a deployment, and say what to mend",
     options: [flags.timeoutFlag("90s")],

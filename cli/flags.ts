@@ -181,6 +181,11 @@ export const devFlags = (): Option[] => [
   new Option("--exit-when-settled", "print the status and exit when the work is over"),
 ];
 
+export const uiFlags = (): Option[] => [
+  new Option("--port <number>", "the port on 127.0.0.1 (default: a free one)").argParser(whole(0, 65_535)),
+  new Option("--read-only", "offer no actions, and refuse them"),
+];
+
 export const pauseFlags = (): Option[] => [
   new Option("--for <duration>", "end the pause by itself after this long, such as 2h").argParser(duration(1)),
   valued("--reason <text>", "why, for the status and the history"),

@@ -6,7 +6,10 @@ import { type ESTree, parseSync, Visitor } from "rolldown/utils";
 /** Each layer, and those directly below it. A layer may import anything that is below it, however far. */
 const BELOW: Record<string, string[]> = {
   "infra/conformance": ["infra/local", "shared/api"],
-  cli: ["infra/local", "shared/api", "shared/manifests"],
+  cli: ["infra/local", "ui/server", "shared/manifests"],
+  "ui/server": ["ui/protocol"],
+  "ui/page": ["ui/protocol"],
+  "ui/protocol": ["shared/api"],
   // The simulator judges the planner, so it shares no code with it, not even by way of the rest of infra/local.
   "infra/local/simulator": [],
   "infra/local": ["infra/local/simulator", "functions"],
@@ -23,7 +26,7 @@ const BELOW: Record<string, string[]> = {
   "shared/spec": [],
 };
 
-const SOURCES = "{cli,functions,infra/conformance,infra/local,shared}/**/*.{ts,mts,cts,js,mjs,cjs}";
+const SOURCES = "{cli,functions,infra/conformance,infra/local,shared,ui}/**/*.{ts,tsx,mts,cts,js,mjs,cjs}";
 
 const layerOf = (path: string): string | undefined => Object.keys(BELOW).find((layer) => path.startsWith(`${layer}/`));
 

@@ -1,5 +1,5 @@
 import type { ReadOnlyGke } from "../../shared/api/preview.ts";
-import type { Clock, Queue, Store } from "../../shared/reconcile/ports.ts";
+import type { Clock, Queue, Store, Watch } from "../../shared/reconcile/ports.ts";
 import type { Kind } from "../../shared/spec/names.ts";
 import type { Selector } from "../../shared/spec/selector.ts";
 import type { Severity } from "../../shared/spec/severity.ts";
@@ -30,6 +30,7 @@ export type Installation = { kind: "local"; folder: string } | { kind: "cloud"; 
 export interface Connection {
   store: Store;
   queue: Queue;
+  watch: () => Promise<Watch>;
   /** A warning that no reconciler is running, as when `gker dev` has stopped. */
   idle?: string;
   /** The projects in which a local stack has clusters, with or without specs. */

@@ -5,7 +5,7 @@ import type { ClusterProgress, RolloutPhase, RolloutView, WaveView } from "../..
 import { groupBy } from "../../shared/spec/group-by.ts";
 import { count, indent, type Line, type Span, type Style, styled, table } from "../io/terminal.ts";
 import { labelsAmong, type Namer, someOf } from "./names.ts";
-import { showDuration } from "./time.ts";
+import { showDuration } from "../../shared/spec/time.ts";
 
 const STYLES: Partial<Record<RolloutPhase | ClusterProgress["phase"], Style>> = {
   Done: "green",

@@ -1,5 +1,5 @@
 import type { Change } from "../../shared/fields/change.ts";
-import type { Impact } from "../../shared/fields/impact.ts";
+import { type Impact, IMPACTS } from "../../shared/fields/impact.ts";
 import type { WriteRpc } from "../../shared/fields/rule.ts";
 import { type Json, stableText } from "../../shared/spec/json.ts";
 import { idOf, kindOf, poolName, shortName } from "../../shared/spec/names.ts";
@@ -22,16 +22,6 @@ export const SIGNS: Record<Action, Span> = {
   create: styled("green", "+ "),
   change: styled("yellow", "~ "),
   delete: styled("red", "- "),
-};
-
-const IMPACTS: Record<Impact, string | undefined> = {
-  none: undefined,
-  "restarts-control-plane": "restarts the control plane",
-  "evicts-pods": "evicts pods",
-  "recreates-nodes": "recreates nodes",
-  "removes-nodes": "removes nodes",
-  deletes: "deletes it and what runs on it",
-  unknown: "impact unknown",
 };
 
 /** Two lists that are longer than this together are shown an item a line. */

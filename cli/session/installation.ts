@@ -9,7 +9,7 @@ import { type Args, type Connection, type Context, DEFAULT_STATE, Failure, type 
 import { shellWord } from "../render/names.ts";
 
 /** An open connection to an installation. */
-export interface Session extends Omit<Connection, "close"> {
+export interface Session extends Omit<Connection, "watch" | "close"> {
   installation: Installation;
   clock: Clock;
 }

@@ -3,7 +3,7 @@ import { pausesOf, pendingOf, readViews, statusesOf } from "../../shared/api/sta
 import type { ClusterView } from "../../shared/api/view.ts";
 import type { Pause } from "../../shared/plan/core/controls.ts";
 import { type Json, type JsonObject, objectOf, textOf, without } from "../../shared/spec/json.ts";
-import { isoTime } from "../../shared/spec/time.ts";
+import { isoTime, showDuration } from "../../shared/spec/time.ts";
 import { planIdOf } from "../../shared/status/plan-id.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import { choiceOf, choiceWords, selectChosen } from "../session/choice.ts";
@@ -13,7 +13,6 @@ import { commandCompleter, readNamer } from "../session/suggestions.ts";
 import { printResult } from "../render/data.ts";
 import { declaredData, phaseSpan } from "../render/status.ts";
 import { problemLines, stepLines, titleOf } from "../render/steps.ts";
-import { showDuration } from "../render/time.ts";
 import { indent, type Line, type Span, styled, table } from "../io/terminal.ts";
 
 const plain = (value: Json | undefined): string => (typeof value === "string" ? value : JSON.stringify(value));

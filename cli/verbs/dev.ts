@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { startStack } from "../../infra/local/stack.ts";
+import { type Stack, startStack } from "../../infra/local/stack.ts";
 import { applySpecs } from "../../shared/api/apply.ts";
 import { byCluster, resourcesOf } from "../../shared/api/names.ts";
 import { savedGke } from "../../shared/api/saved-gke.ts";
@@ -25,6 +25,7 @@ import { styled } from "../io/terminal.ts";
 import { afterDev, waitFor } from "../session/waiting.ts";
 import { labelsAmong } from "../render/names.ts";
 import { announceRollouts, prepareInput } from "../session/applying.ts";
+import { interrupted, onStack, startConsole } from "../session/console.ts";
 import { printReport } from "../session/report.ts";
 import { enforceRules } from "../session/rules.ts";
 
@@ -46,10 +47,13 @@ async function settle(context: Context, args: Args, session: Session, started: R
   return code;
 }
 
-async function serve(context: Context, args: Args, interrupt: AbortSignal): Promise<number> {
+async function serve(context: Context, args: Args, session: Session, stack: Stack): Promise<number> {
+  const running = await startConsole(context, args, session.installation, { ...onStack(stack), port: 0 });
+  context.terminal.say(`The console is at ${running.url}`);
   context.terminal.say(`Ready. In another terminal, try \`${commandFor(args, "get")}\`. Ctrl-C stops the stack.`);
-  if (!interrupt.aborted) await new Promise((done) => interrupt.addEventListener("abort", done));
+  await interrupted(context.catchInterrupt());
   context.terminal.say(`Stopping. ${afterDev(args)}`);
+  await running.close();
   return EXIT.done;
 }
 
@@ -91,7 +95,9 @@ export async function dev(context: Context, given: Args): Promise<number> {
     await printReport(quiet, { ...args, output: "text" }, report);
     const started = await announceRollouts(context, args, session, report.rollouts);
     const waiting = { ...context, catchInterrupt: () => interrupt };
-    return await (args.exitWhenSettled ? settle(waiting, args, session, started) : serve(context, args, interrupt));
+    return await (args.exitWhenSettled
+      ? settle(waiting, args, session, started)
+      : serve(waiting, args, session, stack));
   } finally {
     await stack.close();
   }

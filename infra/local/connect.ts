@@ -1,6 +1,6 @@
 import { connectCloud, connectGke } from "../../shared/gcp/connect.ts";
 import { CODE } from "../../shared/gcp/clients/errors.ts";
-import type { Gke, Queue, Store } from "../../shared/reconcile/ports.ts";
+import type { Gke, Queue, Store, Watch } from "../../shared/reconcile/ports.ts";
 import { isRunning, LOCAL_PROJECT, readClaim } from "./claim.ts";
 import { openEmbedded } from "./embedded.ts";
 import type { KeyValues } from "./key-values.ts";
@@ -10,6 +10,7 @@ import type { Simulator } from "./simulator/index.ts";
 export interface LocalConnection {
   store: Store;
   queue: Queue;
+  watch: () => Promise<Watch>;
   /** Whether `gker dev` is running in the folder. What is written while it is not waits for its next start. */
   running: boolean;
   /** The running simulator, or else its saved state, which can only be read. */
@@ -67,6 +68,7 @@ export async function connectLocal(stateDir: string): Promise<LocalConnection> {
   return {
     store: embedded.store,
     queue: embedded.queue,
+    watch: embedded.watch,
     running,
     gke: live?.gke ?? savedGke(embedded.data),
     async simulatedProjects() {

@@ -1,6 +1,7 @@
 import { mkdirSync, statSync } from "node:fs";
 import type { SpecWrite } from "../../functions/on-spec-write.ts";
-import type { Store } from "../../shared/reconcile/ports.ts";
+import type { Store, Watch } from "../../shared/reconcile/ports.ts";
+import { watchChangeLog, withChangeLog } from "./changes.ts";
 import type { KeyValues } from "./key-values.ts";
 import { createEmbeddedQueue, type EmbeddedQueue } from "./queue.ts";
 import { damaged, explain, inTurn, openStateFile, stamp, statePath } from "./state-file.ts";
@@ -10,6 +11,7 @@ export interface Embedded {
   data: KeyValues;
   store: Store;
   queue: EmbeddedQueue;
+  watch: () => Promise<Watch>;
   close(): Promise<void>;
 }
 
@@ -60,9 +62,9 @@ export function openEmbedded(stateDir: string, actor = process.env.USER ?? proce
   };
 
   const queue = createEmbeddedQueue(data);
-  const store = createLocalStore(data, (change) => {
+  const store = createLocalStore(withChangeLog(data), (change) => {
     const write: SpecWrite = { ...change, time: Date.now(), actor };
     queue.send("specs", JSON.stringify(write));
   });
-  return { data, store, queue, close: () => inTurn(stateDir, () => file.close()) };
+  return { data, store, queue, watch: () => watchChangeLog(data), close: () => inTurn(stateDir, () => file.close()) };
 }

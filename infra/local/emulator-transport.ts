@@ -50,10 +50,11 @@ export async function emulatorTransport(log: Log, own: Own): Promise<Transport> 
     tasks: tasks.address,
     logging: logging.address,
   };
-  const { store, queue } = own(connectCloud({ hostProject: LOCAL_PROJECT, tasks: TASKS }, endpoints));
+  const { store, queue, watch } = own(connectCloud({ hostProject: LOCAL_PROJECT, tasks: TASKS }, endpoints));
 
   return {
     store,
+    watch,
     queue,
     endpoints,
     publishEvent,

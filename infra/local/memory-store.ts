@@ -2,7 +2,7 @@ import type { Store } from "../../shared/reconcile/ports.ts";
 import type { KeyValues } from "./key-values.ts";
 import { createLocalStore, type SpecTrigger } from "./store.ts";
 
-function createMemoryKeyValues(): KeyValues {
+export function createMemoryKeyValues(): KeyValues {
   const values = new Map<string, string>();
   const keys: string[] = [];
 
@@ -41,6 +41,6 @@ function createMemoryKeyValues(): KeyValues {
  * A Store with no clock, randomness or I/O, for scenarios and simulations. `onSpecWrite` runs in the middle of
  * a write, so it should only queue the event for `handleSpecWrite`.
  */
-export function createMemoryStore(options: { onSpecWrite?: SpecTrigger } = {}): Store {
-  return createLocalStore(createMemoryKeyValues(), options.onSpecWrite ?? (() => {}));
+export function createMemoryStore(options: { onSpecWrite?: SpecTrigger; data?: KeyValues } = {}): Store {
+  return createLocalStore(options.data ?? createMemoryKeyValues(), options.onSpecWrite ?? (() => {}));
 }

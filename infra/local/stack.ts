@@ -6,7 +6,7 @@ import { handleSweep } from "../../functions/sweep.ts";
 import { messageOf } from "../../shared/gcp/clients/errors.ts";
 import { connectGke } from "../../shared/gcp/connect.ts";
 import { timingAtSpeed } from "../../shared/plan/core/timing.ts";
-import type { Gke, Log, Ports, Queue, Store } from "../../shared/reconcile/ports.ts";
+import type { Gke, Log, Ports, Queue, Store, Watch } from "../../shared/reconcile/ports.ts";
 import { digest, type JsonObject } from "../../shared/spec/json.ts";
 import { type Backend, claimFolder } from "./claim.ts";
 import { openEmbedded } from "./embedded.ts";
@@ -36,6 +36,7 @@ export interface StackOptions {
 export interface Stack {
   store: Store;
   queue: Queue;
+  watch: () => Promise<Watch>;
   gke: Gke;
   simulator: Simulator;
   restUrl: string;
@@ -104,7 +105,7 @@ async function assemble(options: StackOptions, own: Own): Promise<Omit<Stack, "c
   const grpc = own(await serveGrpc(simulator));
   const rest = own(await serveRest(simulator, port).catch((error) => explainPort(port, error)));
 
-  const { store, queue } = transport;
+  const { store, queue, watch } = transport;
   const restAddress = `${HOST}:${rest.port}`;
   const endpoints = {
     ...transport.endpoints,
@@ -127,7 +128,7 @@ async function assemble(options: StackOptions, own: Own): Promise<Omit<Stack, "c
   own({ close: async () => clearInterval(scheduler) });
   tick();
   claim.announce(endpoints);
-  return { store, queue, gke, simulator, restUrl: `http://${restAddress}` };
+  return { store, queue, watch, gke, simulator, restUrl: `http://${restAddress}` };
 }
 
 /** The whole system on 127.0.0.1, with the simulator as GKE. */

@@ -1,7 +1,7 @@
 import type { Delivery } from "../../functions/delivery.ts";
 import { logNack } from "../../functions/http.ts";
 import type { SpecWrite } from "../../functions/on-spec-write.ts";
-import type { Log, Queue, Store } from "../../shared/reconcile/ports.ts";
+import type { Log, Queue, Store, Watch } from "../../shared/reconcile/ports.ts";
 import type { Claim } from "./claim.ts";
 import type { Embedded } from "./embedded.ts";
 import type { Topic } from "./queue.ts";
@@ -21,6 +21,7 @@ export type Own = <T extends { close(): Promise<void> }>(thing: T) => T;
 export interface Transport {
   store: Store;
   queue: Queue;
+  watch: () => Promise<Watch>;
   endpoints: Claim["endpoints"];
   publishEvent(data: string, attributes: Record<string, string>): Promise<void>;
   /** Starts calling the handlers. */
@@ -29,7 +30,7 @@ export interface Transport {
 
 const CONCURRENCY: Record<Topic, number> = { work: 16, sweep: 2, events: 4, specs: 4, notices: 1 };
 
-export function embeddedTransport({ store, queue }: Embedded, log: Log, own: Own): Transport {
+export function embeddedTransport({ store, queue, watch }: Embedded, log: Log, own: Own): Transport {
   function subscribe(topic: Topic, handle: (delivery: Delivery) => Promise<void>): void {
     const logged = (delivery: Delivery): Promise<void> =>
       handle(delivery).catch((error: unknown) => {
@@ -41,6 +42,7 @@ export function embeddedTransport({ store, queue }: Embedded, log: Log, own: Own
   return {
     store,
     queue,
+    watch,
     endpoints: {},
     publishEvent: async (data, attributes) => queue.send("events", data, attributes),
     async deliverTo(handlers) {

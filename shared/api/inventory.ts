@@ -3,7 +3,7 @@ import { byGravity, type Entry, type Risk, type Unknown } from "../fleet/invento
 import { type InventoryPorts, type ListedProject, takeInventory } from "../fleet/inventory/take.ts";
 import { laidOver, readRules } from "../fleet/stored-objects.ts";
 import { cacheIn, NO_CACHE } from "../reconcile/cache.ts";
-import { readProjectClusters } from "../reconcile/inputs.ts";
+import { readProjectClusters, type StoredCluster } from "../reconcile/inputs.ts";
 import type { Clock, Store } from "../reconcile/ports.ts";
 import { FLEET_KEY, parseFanOut } from "../reconcile/records.ts";
 import { groupBy } from "../spec/group-by.ts";
@@ -25,6 +25,8 @@ export interface InventoryInput {
   rules?: Rule[];
   /** By default, support dates are shared through the store, and insights are read afresh. */
   caches?: InventoryPorts["caches"];
+  /** What the store holds of a project, for a caller that has read it already. */
+  storedIn?: (project: string) => StoredCluster[];
 }
 
 export async function readInventory(input: InventoryInput): Promise<Entry[]> {
@@ -35,7 +37,7 @@ export async function readInventory(input: InventoryInput): Promise<Entry[]> {
   const projects = await inParallel(new Set(names), async (project): Promise<ListedProject> => {
     const [listed, stored] = await Promise.all([
       gke.listClusters(project),
-      store ? readProjectClusters(store, project) : [],
+      input.storedIn?.(project) ?? (store ? readProjectClusters(store, project) : []),
     ]);
     return { project, listed, stored, isWatched: watched?.includes(project) ?? true };
   });

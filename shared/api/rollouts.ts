@@ -138,6 +138,11 @@ const VERBS: Record<RolloutVerb, Steering> = {
   },
 };
 
+export const canSteer = (verb: RolloutVerb, phase: RolloutPhase): boolean => VERBS[verb].allowedIn.includes(phase);
+
+export const canSkip = ({ phase, back }: Holdback): boolean =>
+  ["Queued", "Updating", "Failed"].includes(phase) && !back;
+
 /** Once this returns, no further step of the rollout starts. The record was changed first, which ends the controller's round. */
 async function stopClusters(ports: ApiPorts, id: string, stops: (holdback: Holdback) => boolean): Promise<void> {
   for (let attempt = 0; attempt < 5; attempt++) {
@@ -162,17 +167,18 @@ export async function steerRollout(
   actor: string,
   verb: RolloutVerb,
   id?: string,
+  shown?: Pick<Rollout, "phase" | "wave">,
 ): Promise<Result<RolloutView>> {
   const { store, clock } = ports;
   const chosen = await choose(store, id);
   if (!chosen.ok) return chosen;
-  const { allowedIn, edit } = VERBS[verb];
-  const seen = chosen.value;
+  const { edit } = VERBS[verb];
+  const seen = { ...chosen.value, ...shown };
   let refusal: Refusal | undefined;
   const stored = await editRollout(store, seen, (rollout) => {
     // A promotion is for the wave that the user saw, and not for one that the rollout has come to since.
     const isAllowed =
-      allowedIn.includes(rollout.phase) &&
+      canSteer(verb, rollout.phase) &&
       (verb !== "promote" || (rollout.wave === seen.wave && rollout.phase === seen.phase));
     refusal = isAllowed ? undefined : { kind: "wrongRolloutPhase", id: rollout.id, verb, phase: rollout.phase };
     return isAllowed ? { ...edit(rollout, clip(actor, 200)), dueAt: clock.now() } : rollout;
@@ -195,7 +201,7 @@ async function leaveBehind(
   for (let attempt = 0; attempt < 10; attempt++) {
     const member = (await readMembers(ports.store, rollout.id)).find((each) => each.cluster === cluster);
     const from = member?.holdback;
-    if (!from || !["Queued", "Updating", "Failed"].includes(from.phase) || from.back)
+    if (!from || !canSkip(from))
       return from?.phase === "Skipped"
         ? ok(undefined)
         : refuse({ kind: "cannotSkip", cluster, phase: from?.phase ?? "Superseded" });

@@ -55,7 +55,7 @@ function parseStored(stored: StoredCluster): { record: ClusterRecord; inputs?: I
   }
 }
 
-function viewOf(stored: StoredCluster, now: number): ClusterView {
+export function viewStored(stored: StoredCluster, now: number): ClusterView {
   const { cluster, specs } = stored;
   const { record, inputs, unreadable } = parseStored(stored);
   const controls = inputs?.controls ?? NO_CONTROLS;
@@ -73,12 +73,15 @@ function viewOf(stored: StoredCluster, now: number): ClusterView {
   return { cluster, specs, controls, resources, lastPassAt: record.lastPassAt, dueAt: record.dueAt };
 }
 
-export async function viewCluster(store: Store, cluster: string, now: number): Promise<ClusterView> {
+export async function readStoredCluster(store: Store, cluster: string): Promise<StoredCluster> {
   const [inputs, record] = await Promise.all([readStoredInputs(store, cluster), store.read("state", cluster)]);
-  return viewOf({ ...inputs, record }, now);
+  return { ...inputs, record };
 }
+
+export const viewCluster = async (store: Store, cluster: string, now: number): Promise<ClusterView> =>
+  viewStored(await readStoredCluster(store, cluster), now);
 
 export async function viewProject(store: Store, project: string, now: number): Promise<ClusterView[]> {
   const clusters = await readProjectClusters(store, project);
-  return clusters.filter(({ specs }) => specs.length > 0).map((stored) => viewOf(stored, now));
+  return clusters.filter(({ specs }) => specs.length > 0).map((stored) => viewStored(stored, now));
 }

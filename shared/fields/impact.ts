@@ -14,3 +14,14 @@ const SEVERITY: Impact[] = [
 
 export const worstImpact = (impacts: Impact[]): Impact =>
   SEVERITY.findLast((impact) => impacts.includes(impact)) ?? "none";
+
+/** Each impact in words. */
+export const IMPACTS: Record<Impact, string | undefined> = {
+  none: undefined,
+  "restarts-control-plane": "restarts the control plane",
+  "evicts-pods": "evicts pods",
+  "recreates-nodes": "recreates nodes",
+  "removes-nodes": "removes nodes",
+  deletes: "deletes it and what runs on it",
+  unknown: "impact unknown",
+};

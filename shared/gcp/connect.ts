@@ -1,5 +1,5 @@
 import { type Timing, TIMING } from "../plan/core/timing.ts";
-import type { Gke, Metrics, Queue, Store } from "../reconcile/ports.ts";
+import type { Gke, Metrics, Queue, Store, Watch } from "../reconcile/ports.ts";
 import { type Clients, createClients } from "./clients/create.ts";
 import { type Endpoints, endpointsFrom } from "./clients/endpoints.ts";
 import { createLazyStore } from "./firestore/lazy-store.ts";
@@ -32,6 +32,7 @@ export interface GkeConnection {
 export interface CloudConnection extends GkeConnection {
   store: Store;
   queue: Queue;
+  watch: () => Promise<Watch>;
 }
 
 const createMetrics = (clients: Clients): Metrics => ({
@@ -58,6 +59,7 @@ export function connectCloud(
       { workTopic: topic("workTopic"), sweepTopic: topic("sweepTopic"), noticesTopic: topic("noticesTopic"), tasks },
       deadline,
     ),
+    watch: async () => (await import("./firestore/watch.ts")).watchFirestore(await clients.ownFirestore()),
     gke: createGke(clients, deadline ? { readDeadline: deadline, writeDeadline: deadline } : TIMING),
     metrics: createMetrics(clients),
     close: () => clients.close(),

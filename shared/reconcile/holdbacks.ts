@@ -18,6 +18,13 @@ export async function readMembers(store: Store, rollout: string): Promise<Member
   return (await store.readProject("rollouts", groupOf(rollout))).map((envelope) => parse(envelope));
 }
 
+const memberKey = (rollout: string, cluster: string): string => `members/${rollout}/${cluster}`;
+
+export async function readMember(store: Store, rollout: string, cluster: string): Promise<Member | undefined> {
+  const envelope = await store.read("rollouts", memberKey(rollout, cluster));
+  return envelope && parse(envelope);
+}
+
 /** The writes that give a cluster these holdbacks in place of those of the same rollouts. */
 export function holdbackWrites(cluster: string, controls: Controls, changed: Holdback[]): Commit["envelopes"] {
   const byRollout = new Map([...(controls.holdbacks ?? []), ...changed].map((each) => [each.rollout, each]));
@@ -27,7 +34,7 @@ export function holdbackWrites(cluster: string, controls: Controls, changed: Hol
     { collection: "controls", envelope: serializeControls(cluster, next) },
     ...changed.map((holdback) => ({
       collection: "rollouts" as const,
-      envelope: serialize(`members/${holdback.rollout}/${cluster}`, groupOf(holdback.rollout), { cluster, holdback }),
+      envelope: serialize(memberKey(holdback.rollout, cluster), groupOf(holdback.rollout), { cluster, holdback }),
     })),
   ];
 }

@@ -98,6 +98,16 @@ export interface Store {
   readHistory(cluster: string, limit: number): Promise<HistoryEnvelope[]>;
 }
 
+/** Tells the console what to read again. It begins at the moment when it is handed over. */
+export interface Watch {
+  /**
+   * The keys that were written since the last call: clusters, the fleet's, and rollouts that are or were unfinished.
+   * With `lost`, anything may have changed, and the watch is of no further use.
+   */
+  changes(): string[] | "lost";
+  close(): Promise<void>;
+}
+
 /** Names a cluster or pool. The rest only lets a pass see that it has nothing new to learn. */
 export interface WorkMessage {
   resource: string;

@@ -22,3 +22,24 @@ export function durationSeconds(text: string): number | undefined {
 
 /** An instant to the second, as messages and status show it. */
 export const isoTime = (time: number): string => new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+
+const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
+
+/** In its two largest units, as `4m12s`. */
+export function showDuration(milliseconds: number): string {
+  const time = Math.max(0, milliseconds);
+  const parts = [
+    `${Math.floor(time / UNITS.d)}d`,
+    `${Math.floor(time / UNITS.h) % 24}h`,
+    `${Math.floor(time / UNITS.m) % 60}m`,
+    `${Math.floor(time / UNITS.s) % 60}s`,
+  ];
+  const isSome = (part: string): boolean => !part.startsWith("0");
+  const first = parts.findIndex(isSome);
+  return first < 0
+    ? "0s"
+    : parts
+        .slice(first, first + 2)
+        .filter(isSome)
+        .join("");
+}

@@ -19,8 +19,8 @@ const KINDS: Partial<Record<Phase, Need["kind"]>> = {
   Paused: "pause",
 };
 
-/** The rollout speaks for all its clusters. */
-const OF_A_ROLLOUT: Reason[] = ["RolloutStopped", "RolloutSkipped", "RolloutUndone"];
+/** A rollout speaks for all its clusters, and a step for those that are queued behind it. */
+const TOLD_ELSEWHERE: Reason[] = ["RolloutStopped", "RolloutSkipped", "RolloutUndone", "Queued"];
 
 /** A phase shows only the worst, so a step can await approval behind a stalled field or a running operation. */
 export function needsOf(status: ResourceStatus): Need[] {
@@ -29,8 +29,8 @@ export function needsOf(status: ResourceStatus): Need[] {
   if (!synced) return [];
   const { reason, message, lastTransitionTime: since } = synced;
   const kind = KINDS[phase];
-  const own: Need[] = kind && !OF_A_ROLLOUT.includes(reason) ? [{ kind, resource, reason, message, since }] : [];
-  if (kind === "approval" || approvalKeysOf(status).length === 0) return own;
+  const own: Need[] = kind && !TOLD_ELSEWHERE.includes(reason) ? [{ kind, resource, reason, message, since }] : [];
+  if (own[0]?.kind === "approval" || approvalKeysOf(status).length === 0) return own;
   const awaiting = pending.filter(({ approvalKey }) => approvalKey);
   const paths = [...new Set(awaiting.flatMap(({ changes }) => changes.map(({ path }) => path)))];
   const hidden = `A change of ${paths.slice(0, 3).join(", ") || "it"} needs approval.`;

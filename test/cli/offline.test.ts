@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { commandGroups } from "../../cli/commands.ts";
-import { parseDuration, showDuration } from "../../cli/render/time.ts";
+import { parseDuration } from "../../cli/render/time.ts";
+import { showDuration } from "../../shared/spec/time.ts";
 import { cluster, pool, shell } from "./shell.ts";
 
 const namesIn = (manifests: { metadata: { name: string } }[]) => manifests.map(({ metadata }) => metadata.name);

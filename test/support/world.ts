@@ -2,6 +2,7 @@ import { handleGkeEvent } from "../../functions/on-gke-event.ts";
 import { handleSpecWrite } from "../../functions/on-spec-write.ts";
 import { handleWork } from "../../functions/reconcile.ts";
 import { handleSweep } from "../../functions/sweep.ts";
+import type { KeyValues } from "../../infra/local/key-values.ts";
 import { createMemoryStore } from "../../infra/local/memory-store.ts";
 import { createSimulator, LENIENT_SWITCHES, type SimulatorOptions } from "../../infra/local/simulator/index.ts";
 import { approve } from "../../shared/api/controls.ts";
@@ -45,6 +46,7 @@ export interface WorldOptions {
   settings?: Partial<Settings>;
   /** Epoch milliseconds. */
   start?: number;
+  data?: KeyValues;
 }
 
 /** Both ends of what GKE may be, for `describe.each`. */
@@ -91,6 +93,7 @@ export function createWorld(options: WorldOptions = {}) {
     publishNotice: async (notice) => void notices.push(notice),
   };
   const store = createMemoryStore({
+    data: options.data,
     onSpecWrite(trigger) {
       const event = { ...trigger, time: now, actor: "author@example.com" };
       if (delivers.specEvents) later(now, () => handleSpecWrite(ports, event));

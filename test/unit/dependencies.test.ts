@@ -26,7 +26,7 @@ function importsOf(file: string) {
 
 const packageOf = (name: string) => /^(@[^/]+\/)?[^/]+/.exec(name)?.[0] ?? name;
 
-const imports = globSync("{cli,functions,infra/local,shared}/**/*.ts")
+const imports = globSync("{cli,functions,infra/local,shared,ui/server}/**/*.ts")
   .flatMap(importsOf)
   .filter(({ name }) => packageOf(name) !== manifest.name);
 

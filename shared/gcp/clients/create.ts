@@ -18,6 +18,8 @@ export interface Connection<T> {
 
 export interface Clients {
   firestore: Redialling<Database>;
+  /** A client that the caller closes. Listeners need one, since a shared one may be replaced under them. */
+  ownFirestore(): Promise<Database>;
   pubsub: Redialling<Connection<pubsub.PublisherClient>>;
   tasks: Redialling<Connection<CloudTasksClient>>;
   gke: Redialling<Connection<container.ClusterManagerClient>>;
@@ -125,6 +127,7 @@ export function createClients(
   };
   return {
     ...services,
+    ownFirestore: connectFirestore,
     auth,
     addressOf,
     async close() {

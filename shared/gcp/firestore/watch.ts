@@ -1,0 +1,60 @@
+/** Firestore's listeners cost one read for each document at the start, and then one for each change. */
+import type { Query } from "@google-cloud/firestore";
+import type { Watch } from "../../reconcile/ports.ts";
+import { withDeadline } from "../clients/errors.ts";
+import type { Database } from "../clients/firestore.ts";
+import { COLLECTIONS, readEnvelope } from "./documents.ts";
+
+const START_DEADLINE = 60_000;
+
+/** Specs are not watched: a write of one causes a pass, which writes the cluster's state. It closes the database. */
+export async function watchFirestore(database: Database): Promise<Watch> {
+  const { firestore } = database;
+  const keys = new Set<string>();
+  const stops: (() => void)[] = [];
+  let isLost = false;
+
+  /** The library reconnects by itself, and calls the error handler only once it has given up. */
+  function listen(query: Query): Promise<void> {
+    let hasBegun = false;
+    return new Promise((resolve, reject) => {
+      const stop = query.onSnapshot(
+        (snapshot) => {
+          if (hasBegun) for (const { doc } of snapshot.docChanges()) keys.add(readEnvelope(doc).key);
+          hasBegun = true;
+          resolve();
+        },
+        (error) => {
+          isLost = true;
+          reject(error);
+        },
+      );
+      stops.push(stop);
+    });
+  }
+
+  function close(): Promise<void> {
+    for (const stop of stops.splice(0)) stop();
+    return database.close();
+  }
+
+  const queries = [
+    firestore.collection(COLLECTIONS.state),
+    firestore.collection(COLLECTIONS.controls),
+    firestore.collection(COLLECTIONS.rollouts).where("project", "==", "OPEN"),
+  ];
+  try {
+    await withDeadline(Promise.all(queries.map(listen)), START_DEADLINE);
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return {
+    changes() {
+      const changed = [...keys];
+      keys.clear();
+      return isLost ? "lost" : changed;
+    },
+    close,
+  };
+}

@@ -1,0 +1,159 @@
+import type { JSX } from "preact";
+import { idOf } from "../../../shared/spec/names.ts";
+import { SEVERITIES } from "../../../shared/spec/severity.ts";
+import type { ClusterRow } from "../../protocol/fleet.ts";
+import type { FleetPage } from "../../protocol/pages.ts";
+import { fleetAddress, replaceAddress } from "../client/address.ts";
+import { Badge, Icon, inWords, LOOKS, Tag } from "../parts/badge.tsx";
+import { Buttons } from "../parts/buttons.tsx";
+import { Head } from "../parts/table.tsx";
+import { count, Empty, ResourceLink, useSome } from "../parts/text.tsx";
+import { FILTER_NAMES, type FilterName, FILTERS, filterRows, SHOWN_PHASES } from "./filters.ts";
+import { supportOf, Versions } from "./versions.tsx";
+
+type Filters = Record<string, string>;
+
+export const NoClusters = (): JSX.Element => (
+  <Empty title="No cluster yet">
+    Store specs with <code>gker apply -f FILE</code>, or write them from running clusters with <code>gker import</code>.
+  </Empty>
+);
+
+function choicesOf(name: FilterName, rows: ClusterRow[]): [value: string, label: string][] {
+  if (name === "severity")
+    return SEVERITIES.map((each, index) => [each, `${inWords(each)}${index > 0 ? " or worse" : ""}`]);
+  const present = new Set(rows.map(FILTERS[name].of));
+  if (name === "phase") return SHOWN_PHASES.filter((each) => present.has(each)).map((each) => [each, inWords(each)]);
+  return [...present]
+    .filter(Boolean)
+    .sort()
+    .map((each) => [each, each]);
+}
+
+function Filter({ name, rows, filters }: { name: FilterName; rows: ClusterRow[]; filters: Filters }): JSX.Element {
+  const chosen = filters[name] ?? "";
+  const choices = new Map([["", "Any"], ...choicesOf(name, rows)]);
+  if (!choices.has(chosen)) choices.set(chosen, chosen);
+  return (
+    <div class="field">
+      <label for={name}>{FILTERS[name].label}</label>
+      <select
+        id={name}
+        value={chosen}
+        onChange={(event) => location.assign(fleetAddress({ ...filters, [name]: event.currentTarget.value }))}
+      >
+        {[...choices].map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+function Row({ row }: { row: ClusterRow }): JSX.Element {
+  const { cluster, phase, message, version, endOfSupport, pools, findings, severity } = row;
+  const { project, location } = idOf(cluster);
+  const { text, tone, shape } = supportOf(endOfSupport);
+  return (
+    <tr>
+      <th scope="row">
+        <ResourceLink resource={cluster} />
+      </th>
+      <td class="end">
+        <Badge status={phase} />
+      </td>
+      <td class="tight">{project}</td>
+      <td class="tight">{location}</td>
+      <td class="tight">{version}</td>
+      <td class={`tight ${tone === "good" || tone === "idle" ? "muted" : `ink ${tone}`}`}>
+        {(tone === "bad" || tone === "wait") && <Icon shape={shape} />} {version && text}
+      </td>
+      <td class="wide">{pools}</td>
+      <td title={findings.join(", ")}>
+        {severity && (
+          <Tag
+            look={LOOKS[severity]}
+          >{`${inWords(severity)}${findings.length > 1 ? ` +${findings.length - 1}` : ""}`}</Tag>
+        )}
+      </td>
+      <td class="message muted" title={message}>
+        {message.replaceAll("`", "")}
+      </td>
+    </tr>
+  );
+}
+
+const COLUMNS = ["Cluster", "Status", "Project", "Location", "Version", "Support", "Pools", "Findings", "Message"];
+
+function Table({ rows }: { rows: ClusterRow[] }): JSX.Element {
+  const [shown, more] = useSome(rows, 100, 200);
+  return (
+    <div class="box">
+      <table class="fleet">
+        <Head columns={COLUMNS} />
+        <tbody>
+          {shown.map((row) => (
+            <Row key={row.cluster} row={row} />
+          ))}
+        </tbody>
+      </table>
+      {more}
+    </div>
+  );
+}
+
+export function Fleet({ page: { clusters }, query }: { page: FleetPage; query: URLSearchParams }): JSX.Element {
+  const filters: Filters = Object.fromEntries(query);
+  const ofAnyMinor = filterRows(clusters, { ...filters, minor: "" });
+  const rows = filterRows(ofAnyMinor, { minor: filters.minor ?? "" });
+  const total = count(clusters.length, "cluster");
+  const header = (
+    <header>
+      <h1>Fleet</h1>
+      <span class="muted grow" role="status">
+        {rows.length < clusters.length ? `${rows.length.toLocaleString("en")} of ${total}` : total}
+      </span>
+      {clusters.length > 0 && <Buttons actions={[{ verb: "pause" }]} />}
+    </header>
+  );
+  if (clusters.length === 0)
+    return (
+      <>
+        {header}
+        <NoClusters />
+      </>
+    );
+  return (
+    <>
+      {header}
+      <div class="filters" role="search">
+        <div class="field grow">
+          <label for="search">Search</label>
+          <input
+            id="search"
+            type="search"
+            autocomplete="off"
+            spellcheck={false}
+            placeholder="A name, a bulletin, or env=prod"
+            aria-keyshortcuts="/"
+            value={filters.q ?? ""}
+            onInput={(event) => replaceAddress(fleetAddress({ ...filters, q: event.currentTarget.value }))}
+          />
+        </div>
+        {FILTER_NAMES.map((name) => (
+          <Filter key={name} name={name} rows={clusters} filters={filters} />
+        ))}
+      </div>
+      <Versions rows={ofAnyMinor} filters={filters} />
+      {rows.length > 0 ? (
+        <Table key={query.toString()} rows={rows} />
+      ) : (
+        <Empty title="No cluster matches">
+          <a href={fleetAddress({})}>Clear the search and the filters</a>
+        </Empty>
+      )}
+    </>
+  );
+}

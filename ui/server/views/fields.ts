@@ -1,0 +1,63 @@
+/** Each declared value beside the one that GKE holds. */
+import { declaredName, desiredOf } from "../../../shared/fields/desired.ts";
+import { isIgnored } from "../../../shared/fields/ignore.ts";
+import { comparableOf } from "../../../shared/fields/observed.ts";
+import type { EffectiveSpec } from "../../../shared/plan/core/effective-spec.ts";
+import { type Holdback, isReleased } from "../../../shared/plan/core/holdback.ts";
+import { versionOf } from "../../../shared/plan/upgrade/path.ts";
+import { getAt, type Json, type JsonObject, leavesOf, objectOf, type Path } from "../../../shared/spec/json.ts";
+import { redactValue } from "../../../shared/spec/secrets.ts";
+import type { ResourceStatus } from "../../../shared/status/resource-status.ts";
+import type { FieldRow } from "../../protocol/pages.ts";
+
+export interface LiveResource {
+  own: JsonObject;
+  cluster: JsonObject;
+  /** A pool's nodes in each of its zones, if they were read. */
+  sizes?: number[];
+}
+
+/** Our own fields, which GKE reports in other places. */
+const OWN_FIELDS: Record<string, (live: LiveResource) => Json | undefined> = {
+  version: ({ own }) => versionOf({ live: own }),
+  minPatches: ({ own }) => versionOf({ live: own }),
+  nodeVersion: ({ own }) => own.currentNodeVersion,
+  nodeCount: ({ sizes }) => (new Set(sizes).size === 1 ? sizes?.[0] : sizes),
+};
+
+const overlaps = (a: string, b: string): boolean => `${a}.`.startsWith(`${b}.`) || `${b}.`.startsWith(`${a}.`);
+
+function liveReader({ kind }: EffectiveSpec, live: LiveResource | undefined): (path: Path) => Json | undefined {
+  if (!live) return () => undefined;
+  const values = redactValue(comparableOf(kind, live.own, live.cluster));
+  return (path) => {
+    const own = OWN_FIELDS[path[0] ?? ""];
+    return own ? own(live) : (getAt(values, path) ?? null);
+  };
+}
+
+export function fieldRows(
+  spec: EffectiveSpec,
+  status: ResourceStatus,
+  holdbacks: Holdback[],
+  live: LiveResource | undefined,
+): FieldRow[] {
+  const { kind, written, policy, resource } = spec;
+  const liveAt = liveReader(spec, live);
+  const differing = [...status.pending.flatMap(({ changes }) => changes), ...status.problems].map(({ path }) => path);
+  const held = holdbacks
+    .filter((holdback) => !isReleased(holdback))
+    .flatMap(({ changes }) => changes.filter((change) => change.resource === resource))
+    .map(({ path }) => path.slice(1).join("."));
+  function markOf(names: string[]): FieldRow["mark"] {
+    const isAmong = (paths: string[]): boolean => paths.some((path) => names.some((name) => overlaps(path, name)));
+    if (names.some((name) => isIgnored(kind, policy.ignore, name))) return "ignored";
+    if (isAmong(held)) return "held";
+    return isAmong(differing) ? "differs" : undefined;
+  }
+  return leavesOf(objectOf(redactValue(desiredOf(kind, written)))).map(([path, declared]) => {
+    const current = path.join(".");
+    const name = declaredName(kind, written, current);
+    return { path: name, declared, live: liveAt(path), mark: markOf([current, name]) };
+  });
+}
