@@ -10,7 +10,10 @@ const SCREENS = [
 ] as const;
 
 const world = await demoWorld();
-const [demo, empty] = [await consoleOn(world, {}, { user: "you", target: "a demo fleet (simulated GKE)" }), await consoleOn(watchedWorld())];
+const [demo, empty] = [
+  await consoleOn(world, {}, { user: "you", target: "a demo fleet (simulated GKE)" }),
+  await consoleOn(watchedWorld()),
+];
 const PAGES = {
   attention: demo.url,
   fleet: `${demo.url}#/fleet`,

@@ -40,11 +40,19 @@ export function scratchFolder() {
 export interface Extras extends Partial<Context> {
   stdin?: string | Buffer;
   tty?: boolean;
+  /** For a command that keeps running. */
+  onOutput?: (text: string) => void;
 }
 
-function capture(isTTY: boolean) {
+function capture(isTTY: boolean, onText?: (text: string) => void) {
   const chunks: string[] = [];
-  const stream = new Writable({ write: (chunk, _encoding, done) => (chunks.push(String(chunk)), done()) });
+  const stream = new Writable({
+    write(chunk, _encoding, done) {
+      chunks.push(String(chunk));
+      onText?.(String(chunk));
+      done();
+    },
+  });
   return { stream: Object.assign(stream, { isTTY }), text: () => chunks.join("") };
 }
 
@@ -52,8 +60,8 @@ const unreachable = () => Promise.reject(new Error("this test has no such connec
 
 /** Runs command lines in this process, in a folder of its own, on the given ports and no others. */
 export function shell(ports: Partial<Context> = {}, cwd = scratchFolder()) {
-  async function gker(line: string | string[], { stdin = "", tty = false, ...extras }: Extras = {}) {
-    const [stdout, stderr] = [capture(tty), capture(tty)];
+  async function gker(line: string | string[], { stdin = "", tty = false, onOutput, ...extras }: Extras = {}) {
+    const [stdout, stderr] = [capture(tty, onOutput), capture(tty)];
     const input = Object.assign(Readable.from([Buffer.from(stdin)]), { isTTY: tty });
     const context: Context = {
       terminal: createTerminal({ stdin: input, stdout: stdout.stream, stderr: stderr.stream }, extras.env ?? {}),

@@ -8,7 +8,7 @@ import { listRollouts } from "../../shared/api/rollouts.ts";
 import type { Store } from "../../shared/reconcile/ports.ts";
 import type { ConsoleOptions } from "../../ui/server/sources/options.ts";
 import { simulatedGke } from "../support/simulated-gke.ts";
-import { createWorld, MINUTE, SECOND, type World } from "../support/world.ts";
+import { createWorld, doc, MINUTE, SECOND, type World } from "../support/world.ts";
 
 export function watchedWorld() {
   const data = withChangeLog(createMemoryKeyValues());
@@ -16,6 +16,17 @@ export function watchedWorld() {
 }
 
 export type WatchedWorld = ReturnType<typeof watchedWorld>;
+
+export const web = (machineType: string, rest = {}) =>
+  doc("shop/web", { nodeCount: 1, config: { machineType, ...rest } }, { policy: { approval: "disruptive" } });
+
+/** One cluster, whose pool awaits approval to become `e2-standard-8`. */
+export async function awaitingWorld() {
+  const world = watchedWorld();
+  await world.given(doc("shop", { resourceLabels: { team: "shop" } }), web("e2-standard-4"));
+  await world.converge(web("e2-standard-8"));
+  return world;
+}
 
 export async function until(world: World, holds: () => Promise<boolean>) {
   for (let round = 0; !(await holds()); round++) {
@@ -62,7 +73,8 @@ export async function consoleOn(world: WatchedWorld, args: Partial<Args> = {}, o
   const running = await startConsole(
     context as Context,
     { names: [], ...args },
-    { kind: "cloud", project: "acme-ops" }, own,
+    { kind: "cloud", project: "acme-ops" },
+    own,
   );
   const { origin, searchParams } = new URL(running.url);
   const token = searchParams.get("token") ?? "";

@@ -10,6 +10,7 @@ import { GeoPoint, plainFirestore, Timestamp } from "./plain-firestore.ts";
 import { queueContract } from "./queue-contract.ts";
 import { storeContract } from "./store-contract.ts";
 import { closedAfterTest, describeWithEmulators } from "./support.ts";
+import { watchContract } from "./watch-contract.ts";
 
 const SHOP = "projects/acme/locations/us-central1/clusters/shop";
 
@@ -30,6 +31,10 @@ describeWithEmulators("on Google's emulators", (installation) => {
       const project = newProject();
       return () => connect(project);
     });
+
+    watchContract(() =>
+      closedAfterTest(connectCloud({ hostProject: newProject() }, { firestore: emulators.firestore })),
+    );
 
     test("a spec is plain values in the console, and the console's own types are read as text", async () => {
       const project = newProject();

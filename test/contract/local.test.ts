@@ -4,6 +4,7 @@ import { createMemoryStore } from "../../infra/local/memory-store.ts";
 import { queueContract } from "./queue-contract.ts";
 import { storeContract } from "./store-contract.ts";
 import { closedAfterTest, temporaryFolder } from "./support.ts";
+import { watchContract } from "./watch-contract.ts";
 
 describe("the store in memory", () => {
   storeContract(async () => {
@@ -17,6 +18,8 @@ describe("the embedded store", () => {
     const folder = temporaryFolder();
     return () => closedAfterTest(openEmbedded(folder)).store;
   });
+
+  watchContract(() => closedAfterTest(openEmbedded(temporaryFolder())));
 });
 
 describe("the embedded queue", () => {

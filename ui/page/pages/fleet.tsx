@@ -67,7 +67,7 @@ function Row({ row }: { row: ClusterRow }): JSX.Element {
       <td class="tight">{project}</td>
       <td class="tight">{location}</td>
       <td class="tight">{version}</td>
-      <td class={`tight ${tone === "good" || tone === "idle" ? "muted" : `ink ${tone}`}`}>
+      <td class={`tight ${tone === "good" || tone === "idle" ? "muted" : `ink ${tone}`}`} data-label="Support">
         {(tone === "bad" || tone === "wait") && <Icon shape={shape} />} {version && text}
       </td>
       <td class="wide">{pools}</td>

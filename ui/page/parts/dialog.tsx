@@ -63,6 +63,26 @@ const Shown = ({ preview: { lines, warnings, lists, steps } }: { preview: Previe
   </>
 );
 
+const Content = ({ action, preview }: { action: Action; preview: Posted<Preview> | undefined }): JSX.Element => (
+  <div class="content" tabIndex={0} role="group" aria-label="What it will do">
+    {!preview && <p class="muted">Reading the store…</p>}
+    {preview?.ok && <Shown preview={preview.value} />}
+    {preview?.ok && action.verb === "pause" && <PauseFields />}
+  </div>
+);
+
+function Refused({ reply }: { reply: Reply | undefined }): JSX.Element | null {
+  if (!reply) return null;
+  return (
+    <p class="callout bad" role="alert">
+      <Icon shape="cross" />
+      <span>
+        <Prose text={reply.message} />
+      </span>
+    </p>
+  );
+}
+
 function termsIn(form: HTMLFormElement): Pick<Confirmation, "reason" | "duration"> {
   const data = new FormData(form);
   const reason = data.get("reason");
@@ -97,7 +117,6 @@ export function ActionDialog({ action, onClose }: Props): JSX.Element {
 
   const shown = preview?.ok ? preview.value : undefined;
   const binding = refusal?.stale ? undefined : shown?.binding;
-  const failure = preview?.ok === false ? preview : refusal;
 
   async function confirm(form: HTMLFormElement): Promise<void> {
     if (binding === undefined || isSending) return;
@@ -122,19 +141,8 @@ export function ActionDialog({ action, onClose }: Props): JSX.Element {
         }}
       >
         <h2 id="dialog-title">{shown?.title ?? LABELS[action.verb]}</h2>
-        <div class="content" tabIndex={0} role="group" aria-label="What it will do">
-          {!preview && <p class="muted">Reading the store…</p>}
-          {shown && <Shown preview={shown} />}
-          {shown && action.verb === "pause" && <PauseFields />}
-        </div>
-        {failure && (
-          <p class="callout bad" role="alert">
-            <Icon shape="cross" />
-            <span>
-              <Prose text={failure.message} />
-            </span>
-          </p>
-        )}
+        <Content action={action} preview={preview} />
+        <Refused reply={preview?.ok === false ? preview : refusal} />
         <div class="buttons">
           <button type="button" disabled={isSending} onClick={() => dialog.current?.close("")}>
             Cancel

@@ -11,4 +11,3 @@ export const Head = ({ columns }: { columns: string[] }): JSX.Element => (
     </tr>
   </thead>
 );
-
