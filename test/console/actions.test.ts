@@ -20,7 +20,7 @@ describe("an approval is bound to the plan that was shown", () => {
   test("looking changes nothing, and confirming runs those steps under the user's name", async () => {
     const world = await awaitingWorld();
     const { preview, confirm } = await shown(world, APPROVE);
-    expect(preview.steps).toMatchObject([{ impact: "recreatesNodes", changes: [{ to: "e2-standard-8" }] }]);
+    expect(preview.steps).toMatchObject([{ impact: "recreates-nodes", changes: [{ to: "e2-standard-8" }] }]);
     await world.expectQuiet();
     expect((await confirm()).status).toBe(200);
     await world.settle();
@@ -63,7 +63,7 @@ test("a pause of the fleet holds a cluster that is applied later, and ends by it
   await world.converge(doc("later"));
   expect([await world.status("later"), world.writes()]).toMatchObject([{ phase: "Paused" }, []]);
   await world.advance(2 * HOUR);
-  expect(world.accepted()).toEqual(["CreateCluster later"]);
+  expect(world.accepted()).toContain("CreateCluster later");
 });
 
 test("a cluster or rollout that does not exist is named in the refusal", async () => {

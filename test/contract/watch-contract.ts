@@ -11,7 +11,7 @@ export function watchContract(open: () => { store: Store; watch: () => Promise<W
     async function put(collection: Parameters<Store["write"]>[0], key: string, project = "acme") {
       const old = await store.read(collection, key);
       const envelope = { format: 1, key, project, body: `${old?.body ?? ""}x` };
-      expect((await store.write(collection, envelope, { expected: old?.version })).kind).toBe("written");
+      expect((await store.write(collection, key, envelope, { expected: old?.version })).kind).toBe("written");
     }
     await put("state", clusterNamed("earlier"));
     const watching = await watch();

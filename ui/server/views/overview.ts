@@ -20,7 +20,7 @@ export interface Overview {
 }
 
 export const newestFirst = ({ rollouts }: Snapshot): KnownRollout[] =>
-  [...rollouts.values()].sort((a, b) => b.rollout.createdAt - a.rollout.createdAt);
+  [...rollouts.values()].sort(({ rollout: a }, { rollout: b }) => b.createdAt - a.createdAt || (a.id < b.id ? -1 : 1));
 
 const sortKey = (cluster: string): string => `${idOf(cluster).cluster} ${cluster}`;
 
