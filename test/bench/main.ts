@@ -9,6 +9,7 @@ import { canIsolate, isolated } from "./processes.ts";
 import { tableOf, writePage } from "./report.ts";
 import { burst } from "./rows/burst.ts";
 import { coldStart } from "./rows/cold-start.ts";
+import { fleetPage } from "./rows/console.ts";
 import { create } from "./rows/create.ts";
 import { drift } from "./rows/drift.ts";
 import { halt } from "./rows/halt.ts";
@@ -34,6 +35,7 @@ const ROWS: Record<string, (lab: Lab, own: Lab["own"]) => Promise<Figure[]>> = {
   waves,
   templates,
   inventory,
+  console: fleetPage,
   rest,
 };
 

@@ -76,9 +76,10 @@ test("the whole fleet is paused and resumed", async () => {
   expect(await paused()).toBe(16);
   await go("");
   await ask("Resume the fleet");
-  await textIn(dialog).toContain("Pauses that are lifted");
+  await textIn(dialog).toMatch(/It also lifts the pauses of single .* 16 clusters and pools, by ana/);
+  await textIn(dialog).toContain("ledger, by on-call");
   await confirm();
-  expect(await paused()).toBeLessThan(2);
+  expect(await paused()).toBe(0);
 });
 
 test("reconcile finds at once a change of which no event told", async () => {

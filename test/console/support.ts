@@ -8,11 +8,11 @@ import { listRollouts } from "../../shared/api/rollouts.ts";
 import type { Store } from "../../shared/reconcile/ports.ts";
 import type { ConsoleOptions } from "../../ui/server/sources/options.ts";
 import { simulatedGke } from "../support/simulated-gke.ts";
-import { createWorld, doc, MINUTE, SECOND, type World } from "../support/world.ts";
+import { createWorld, doc, MINUTE, SECOND, type World, type WorldOptions } from "../support/world.ts";
 
-export function watchedWorld() {
+export function watchedWorld(options: WorldOptions = {}) {
   const data = withChangeLog(createMemoryKeyValues());
-  return { ...createWorld({ data }), watch: () => watchChangeLog(data) };
+  return { ...createWorld({ ...options, data }), watch: () => watchChangeLog(data) };
 }
 
 export type WatchedWorld = ReturnType<typeof watchedWorld>;

@@ -1,10 +1,12 @@
-import { execFile } from "node:child_process";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { launchChromium } from "../support/chromium.ts";
 
 const PROJECT = fileURLToPath(new URL("../..", import.meta.url));
 const MINUTES = 10 * 60_000;
@@ -34,6 +36,28 @@ beforeAll(async () => {
 
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
+/** Shows the state that `gker dev` left in `first`, in a browser that can reach no other host. */
+async function expectConsole(home: string, gker: string) {
+  const served = spawn(gker, ["ui", "--state", "first"], { cwd: home, env, stdio: ["ignore", "pipe", "inherit"] });
+  const exited = once(served, "exit");
+  const browser = await launchChromium();
+  try {
+    const url = new URL(String(await once(served.stdout, "data")).trim());
+    const page = await browser.newPage();
+    const origins = new Set<string>();
+    page.on("request", (request) => origins.add(new URL(request.url()).origin));
+    await page.goto(`${url.href}#/fleet`);
+    await page.getByRole("link", { name: "shop", exact: true }).click();
+    expect(await page.getByRole("article", { name: "Pool web" }).innerText()).toMatch(/Synced[^]*Declared\s+Live/);
+    expect(await page.evaluate("document.styleSheets[0].cssRules.length")).toBeGreaterThan(10);
+    expect([...origins]).toEqual([url.origin]);
+  } finally {
+    served.kill("SIGINT");
+    await browser.close();
+  }
+  expect(await exited).toEqual([0, null]);
+}
+
 async function installAndRun(name: string, from: string) {
   const home = join(scratch, name);
   mkdirSync(home);
@@ -60,9 +84,10 @@ async function installAndRun(name: string, from: string) {
   for (const output of [onMachineNode, onThisNode]) {
     expect(JSON.parse(output).map(({ phase }: { phase: string }) => phase)).toEqual(["Synced", "Synced", "Synced"]);
   }
+  await expectConsole(home, gker);
 }
 
-test("the packed tarball installs outside the checkout, and its gker converges a cluster", {
+test("the packed tarball installs outside the checkout, and its gker converges a cluster and serves the console", {
   timeout: MINUTES,
 }, async () => {
   symlinkSync(join(PROJECT, "node_modules"), join(source, "node_modules"));

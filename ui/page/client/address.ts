@@ -10,7 +10,9 @@ export interface Address {
 
 function readAddress(): Address {
   const [, page = "", name = "", query = ""] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
-  return { page: page || "attention", name, query: new URLSearchParams(query) };
+  // Unlike decodeURIComponent, this does not throw on an address that was mistyped.
+  const decoded = new URLSearchParams(`name=${name}`).get("name") ?? "";
+  return { page: page || "attention", name: decoded, query: new URLSearchParams(query) };
 }
 
 export function useAddress(): Address {
@@ -24,7 +26,8 @@ export function useAddress(): Address {
   return address;
 }
 
-export const clusterAddress = (cluster: string): string => `#/cluster/${cluster}`;
+export const clusterAddress = (cluster: string): string =>
+  `#/cluster/${cluster.split("/").map(encodeURIComponent).join("/")}`;
 export const rolloutAddress = (id: string): string => `#/rollout/${id}`;
 
 export function fleetAddress(filters: Record<string, string>): string {

@@ -13,7 +13,9 @@ import {
 import { reconcileNow } from "../../../shared/api/reconcile.ts";
 import type { Selection } from "../../../shared/api/select.ts";
 import { isStale, readViews, statusesOf } from "../../../shared/api/statuses.ts";
+import type { Pause } from "../../../shared/plan/core/controls.ts";
 import { FLEET_KEY } from "../../../shared/reconcile/records.ts";
+import { groupBy } from "../../../shared/spec/group-by.ts";
 import { digest } from "../../../shared/spec/json.ts";
 import { clusterOf, kindOf, shortName } from "../../../shared/spec/names.ts";
 import { stepOf } from "../views/rows.ts";
@@ -28,7 +30,10 @@ function subjectOf({ choice, named }: Selection): string {
 
 const touchedBy = ({ named }: Selection): string[] => [FLEET_KEY, ...named.map(clusterOf)];
 
+const NAMED = 5;
+
 const UNSEEN = "No pass has seen the latest spec yet, so its steps are unknown.";
+const LIFTS_OTHERS = "It also lifts the pauses of single clusters and pools that are listed below.";
 
 const approve: Prepare = async (actor, selection) => {
   const prepared = prepareApproval(await readViews(actor, resourcesOf(selection.specs)));
@@ -77,6 +82,14 @@ const stillPaused = (remaining: RemainingPause): string =>
     ? `${shortName(remaining.resource)}: ${remaining.pause.by} paused ${shortName(remaining.pause.resource)}`
     : `${shortName(remaining.resource)}: the spec of ${shortName(remaining.declaredBy)} has mode: paused`;
 
+/** A fleet's pause is one item, so that its copies do not crowd out a pause that someone else relies on. */
+function showPauses(pauses: Pause[]): string[] {
+  return [...groupBy(pauses, (each) => `by ${each.by}${describePause(each)}`)].map(([terms, same]) => {
+    const names = resourcesOf(same).map(shortName);
+    return `${names.length > NAMED ? `${names.length} clusters and pools` : names.join(", ")}, ${terms}`;
+  });
+}
+
 /** Resuming may revert an emergency's change, so it is bound to the pauses and the steps that were shown. */
 const resume: Prepare = async (actor, selection) => {
   const views = await readViews(actor, resourcesOf(selection.specs));
@@ -85,6 +98,7 @@ const resume: Prepare = async (actor, selection) => {
   const ofFleet = (await readFleetPauses(actor)).filter((each) => endsFleetPause(selection.choice, each));
   const isUnseen = statusesOf(views).some(isStale);
   const isPaused = pauses.length + ofFleet.length > 0;
+  const liftsOthers = selection.choice.by === "all" && pauses.some(({ fleet }) => !fleet);
   const effect =
     steps.length > 0
       ? "These steps then bring GKE back to the specs, and undo what was changed by hand."
@@ -92,12 +106,9 @@ const resume: Prepare = async (actor, selection) => {
   return {
     preview: previewOf(`Resume ${subjectOf(selection)}`, {
       lines: !isPaused ? ["It is not paused."] : isUnseen && steps.length === 0 ? [] : [effect],
-      warnings: isUnseen ? [UNSEEN] : [],
+      warnings: [...(isUnseen ? [UNSEEN] : []), ...(liftsOthers ? [LIFTS_OTHERS] : [])],
       lists: [
-        {
-          title: "Pauses that are lifted",
-          items: pauses.map((each) => `${shortName(each.resource)}, by ${each.by}${describePause(each)}`),
-        },
+        { title: "Pauses that are lifted", items: showPauses(pauses) },
         { title: "Still paused afterwards", items: remaining.map(stillPaused) },
       ],
       steps: steps.map((step) => stepOf(step, step.afterResume)),
