@@ -70,7 +70,7 @@ export const accountName = (account: string): string =>
 
 export const platformName = (platform: string): string => platform.toLowerCase().replace(/^automatic$/, "");
 
-/** The console rewrites a daily rule as a weekly one with all seven days. */
+/** The Cloud console rewrites a daily rule as a weekly one with all seven days. */
 export function recurrenceRule(rule: string): string {
   const parts = rule
     .toUpperCase()

@@ -21,7 +21,7 @@ export interface Revision {
   dirty?: boolean;
 }
 
-/** All that Firestore's trigger can say of a write, whether it came from `gker` or from the console. */
+/** All that Firestore's trigger can say of a write, whether it came from `gker` or from the Firestore console. */
 export const SPEC_MESSAGES = { written: "The spec was written", deleted: "The spec was removed" } as const;
 
 export interface HistoryEntry {
@@ -83,7 +83,7 @@ export const CLOCK_SKEW = 5 * 60_000;
 
 /**
  * An apply leaves two entries for each document: its own and the trigger's. Each of the first kind takes in the nearest
- * of the second, with Firestore's time and actor. They pair one to one, so an edit in the console is left over.
+ * of the second, with Firestore's time and actor. They pair one to one, so an edit in the Firestore console is left over.
  */
 export function mergeSpecWrites(newestFirst: HistoryEntry[]): HistoryEntry[] {
   const isTrigger = ({ kind, message }: HistoryEntry): boolean =>

@@ -59,7 +59,7 @@ export async function wakeRollouts(
 
 export const strategiesOf = (holdbacks: Holdback[] = []): string[] => holdbacks.map(({ strategy }) => strategy);
 
-/** Deletes what an edit in the console has voided, so that it cannot count again. False if there is nothing. */
+/** Deletes what an edit in the Firestore console has voided, so that it cannot count again. False if there is nothing. */
 export async function dropVoid(ports: Ports, cluster: string, inputs: Inputs): Promise<boolean> {
   const changed = voided(inputs.specs, inputs.controls);
   if (changed.length === 0) return false;

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import { createWorld, doc, fullName, HOUR, MINUTE } from "../support/world.ts";
 
-describe("a spec that is made invalid in the console", () => {
+describe("a spec that is made invalid in the Firestore console", () => {
   const web = (labels: Record<string, string>) => doc("shop/web", { nodeCount: 1, config: { labels } });
   const BROKEN: Record<string, JsonObject> = {
     "a misspelt field": { spec: { confg: { labels: { a: "1" } } } },

@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { startStack } from "../../infra/local/stack.ts";
 import { close, PARENT, scratchFolder, SHOP, shell } from "./shell.ts";
 
-/** The whole local stack, fast, with the simulator's REST routes as the console. */
+/** The whole local stack, fast, with the simulator's REST routes as the Cloud console. */
 export async function liveShell() {
   const cwd = scratchFolder();
   const stack = await startStack({ stateDir: join(cwd, ".gker"), backend: "embedded", speed: 3000, log: () => {} });
@@ -16,7 +16,7 @@ export async function liveShell() {
   );
   const rest = restClient(stack.restUrl);
 
-  /** Sends a write as someone in the console would, and waits for its operation. */
+  /** Sends a write as someone in the Cloud console would, and waits for its operation. */
   async function byHand(path: string, body: object) {
     const { name } = await rest(`/v1/${path}`, body);
     while ((await rest(`/v1/${PARENT}/operations/${name}`)).status !== "DONE") await setTimeout(10);

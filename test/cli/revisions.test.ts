@@ -19,7 +19,7 @@ const specEvents = async (gker: Gker, flags = "") =>
   (await gker(`events shop -o json ${flags}`)).json().filter(({ kind }: { kind: string }) => kind === "SpecChanged");
 
 describe("an apply's history", () => {
-  test("has one entry for each changed document, with both values, and an edit in the console beside it", async () => {
+  test("has one entry for each changed document, with both values, and an edit in the Firestore console beside it", async () => {
     const { gker, given, save, world } = worldShell();
     await given(cluster(), web({}, { policy: { approval: "all" } }));
     save("in.json", [cluster(), web({ nodeCount: 2 })]);

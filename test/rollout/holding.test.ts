@@ -84,7 +84,7 @@ describe("what takes effect at once", () => {
     expect(await fleet.progress(id)).toEqual({ try: "Done", one: "Queued" });
   });
 
-  test("an edit in the console, after which the holdback never counts again", async () => {
+  test("an edit in the Firestore console, after which the holdback never counts again", async () => {
     const fleet = await createFleet();
     await fleet.change(team("new"));
     for (const name of ["urgent", "new"]) {

@@ -228,7 +228,7 @@ describe("`ignore`", () => {
   });
 });
 
-describe("a document that was broken in the console", () => {
+describe("a document that was broken in the Cloud console", () => {
   test("is Stalled with a suggestion, drops no key, holds no other pool, and is Synced once mended", async () => {
     const world = quickWorld();
     await world.given(shop(), web({ config: { labels: { tier: "web" } } }));

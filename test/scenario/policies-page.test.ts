@@ -29,7 +29,7 @@ async function resize(world: World, principal?: string) {
 
 /** What each comment in a transcript stands for. */
 const MEANWHILE: Record<string, (world: World, section: string) => unknown> = {
-  "Someone resizes web to 9 nodes in the console.": (world) => resize(world),
+  "Someone resizes web to 9 nodes in the Cloud console.": (world) => resize(world),
   "Someone adds the pool batch, with one node.": (world) => addPoolByHand(world, "batch"),
   "Another controller resizes web three times in an hour.": async (world) => {
     for (let round = 0; round < 3; round++) await resize(world, "rival@example.com");

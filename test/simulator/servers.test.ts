@@ -102,7 +102,7 @@ test("a list of clusters larger than gRPC's usual 4 MiB arrives whole", async ()
 });
 
 describe("with curl", () => {
-  test("someone in the console resizes a pool by its zones/ path, and the instance group follows", async () => {
+  test("someone in the Cloud console resizes a pool by its zones/ path, and the instance group follows", async () => {
     const gke = withShop();
     const send = await curl(gke.sim);
     await send("POST", "/v1/projects/acme/zones/us-central1-a/clusters/shop/nodePools/web/setSize", { nodeCount: 4 });

@@ -169,7 +169,7 @@ export function createWorld(options: WorldOptions = {}) {
         .filter(({ code }) => code === 0)
         .map(({ rpc, resource }) => `${rpc} ${shortName(resource)}`),
 
-    /** Stores documents as they are, valid or not, as the console would. */
+    /** Stores documents as they are, valid or not, as the Firestore console would. */
     async apply(...documents: NamedDocument[]) {
       for (const [cluster, group] of groupByCluster(documents)) {
         const changes = group.map(({ resource, document }) => ({ resource, data: document }));
@@ -242,7 +242,7 @@ export function createWorld(options: WorldOptions = {}) {
       const cluster = JSON.parse(JSON.stringify(sim.peek(clusterOf(fullName(name))) ?? null)) ?? undefined;
       return pool ? cluster?.nodePools?.find((entry: { name: string }) => entry.name === pool) : cluster;
     },
-    /** Someone in the console. It returns once GKE has finished, and the reconciler has heard of it. */
+    /** Someone in the Cloud console. It returns once GKE has finished, and the reconciler has heard of it. */
     async byHand(rpc: string, request: object, principal = "someone@example.com") {
       const result = sim.call(rpc, request, { via: "rest", principal });
       if (!result.ok) throw new Error(result.message);

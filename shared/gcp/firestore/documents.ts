@@ -14,7 +14,7 @@ export const COLLECTIONS: Record<Collection | "history", string> = {
   history: "gkerHistory",
 };
 
-/** An id cannot hold a slash. A bar reads better in the console than `%2F`, and a real bar is escaped. */
+/** An id cannot hold a slash. A bar reads better in the Firestore console than `%2F`, and a real bar is escaped. */
 const idOf = (key: string): string => encodeURIComponent(key).replaceAll("%2F", "|");
 
 export const envelopePath = (collection: Collection, key: string): string => `${COLLECTIONS[collection]}/${idOf(key)}`;

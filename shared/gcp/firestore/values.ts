@@ -21,7 +21,7 @@ export function toStored(object: JsonObject): JsonObject {
   );
 }
 
-/** The types that JSON lacks come only from the console. Validation then judges what they are read as. */
+/** The types that JSON lacks come only from the Firestore console. Validation then judges what they are read as. */
 function fromConsoleValue(value: unknown, root: string): Json {
   if (value instanceof Timestamp) return new Date(value.toMillis()).toISOString().replace(".000Z", "Z");
   if (value instanceof DocumentReference) return `${root}/${value.path}`;

@@ -49,7 +49,7 @@ export async function fleetPage(lab: Lab, own: Lab["own"]): Promise<Figure[]> {
     await page.goto(`${served.url}#/fleet`);
     const usable = await page.evaluate<number>(`usable.then((time) =>
       time - performance.getEntriesByType("resource").find(({ name }) => name.includes("/api/fleet")).responseEnd)`);
-    assert.equal(await page.getByRole("rowheader").count(), 100);
+    assert.equal(await page.getByRole("rowheader").count(), 50);
     const filtered = await repeat(filters.length, (index) => filterTime(page, ...filters[index]));
     await page.close();
     return { usable, filtered: Math.max(...filtered) };

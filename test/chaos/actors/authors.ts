@@ -123,7 +123,7 @@ export function createAuthors({ scheduler, random, ledgers, later }: Context) {
     "sets or lifts state: absent": (ledger) =>
       edit(ledger, anyName(ledger), (manifest) => ({ ...manifest, absent: !manifest.absent }), 0.5),
     "removes or re-adds a document": (ledger) => edit(ledger, anyName(ledger), () => undefined, 0.8),
-    "breaks a document in the console": (ledger) =>
+    "breaks a document in the Firestore console": (ledger) =>
       edit(ledger, anyName(ledger), (manifest) => ({ ...manifest, invalid: !manifest.invalid }), 0.8),
     "changes a policy"(ledger) {
       const name = anyName(ledger);

@@ -41,7 +41,7 @@ export function createDocuments(scheduler: Scheduler, ledgers: Ledger[]) {
     return false;
   }
 
-  /** A cluster's files in the repository, which has no pruned document and none of the console's misspellings. */
+  /** A cluster's files in the repository, which has no pruned document and none of the Firestore console's misspellings. */
   function filesOf({ declared }: Ledger, without: string[]): Changes {
     return Object.fromEntries(
       documentsOf(declared)
@@ -83,7 +83,9 @@ export function createDocuments(scheduler: Scheduler, ledgers: Ledger[]) {
       const data = manifest && { ...toDocument(manifest), owner: commands.OWNER };
       const writes = [{ resource: resourceIn(shape, name), data }];
       await store.writeSpecs(shape.resource, writes, await store.readSpecs(shape.resource));
-      return record(ledger, manifest ? "edits in the console" : "removes in the console", { [name]: manifest });
+      return record(ledger, manifest ? "edits in the Firestore console" : "removes in the Firestore console", {
+        [name]: manifest,
+      });
     },
   };
 }

@@ -1,4 +1,4 @@
-/** Everyone else who changes a cluster: people in the console, another tool, and GKE itself. */
+/** Everyone else who changes a cluster: people in the Cloud console, another tool, and GKE itself. */
 import type { SimResult } from "../../../infra/local/simulator/index.ts";
 import { MINUTE, SECOND } from "../harness/scheduler.ts";
 import { documentOf } from "../model/declared.ts";

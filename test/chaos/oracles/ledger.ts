@@ -16,7 +16,7 @@ export function createLedger(scheduler: Scheduler, verdict: Verdict, shape: Shap
     now: scheduler.now,
     declared: { manifests: {}, pauses: [], approved: [] } as Declared,
     declaredAt: 0,
-    /** When the last operation of someone in the console, or of GKE itself, ends. */
+    /** When the last operation of someone in the Cloud console, or of GKE itself, ends. */
     externalUntil: 0,
     /** By `name path`: changes by hand, and our writes that GKE dropped. */
     undone: new Map<string, number>(),

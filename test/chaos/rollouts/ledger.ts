@@ -59,7 +59,7 @@ export interface Cluster {
   resource: string;
   stored: Fields;
   slots: Map<string, Slot>;
-  /** The paths that were last edited in the console, which a rollout lists until a pass has seen that. */
+  /** The paths that were last edited in the Firestore console, which a rollout lists until a pass has seen that. */
   voided: Set<string>;
   metric: { value: number | null; since: number };
   evictedAt: number;

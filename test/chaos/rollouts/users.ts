@@ -160,7 +160,7 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
       await apply(commit(someEdit()), { diesAfter: random.between(1, clusters.length + 2) });
       if (random.chance(0.8)) later(random.spread(SECOND, 5 * MINUTE), apply);
     },
-    async "edits in the console"() {
+    async "edits in the Firestore console"() {
       const [cluster, path] = [random.pick(clusters), random.pick(EDITED.filter((each) => each !== NEW_POOL))];
       const edit = newValue(path);
       const writes = documentsOf(cluster.resource, { ...cluster.stored, ...edit }).map(({ resource, document }) => ({
@@ -168,7 +168,7 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
         data: { ...document, owner: OWNER },
       }));
       await store.writeSpecs(cluster.resource, writes, await store.readSpecs(cluster.resource));
-      note(`USER edits ${nameOf(cluster.resource)} in the console: ${JSON.stringify(edit)}`);
+      note(`USER edits ${nameOf(cluster.resource)} in the Firestore console: ${JSON.stringify(edit)}`);
       for (const changed of (await readStored(cluster)).paths) {
         enforce(cluster, changed);
         cluster.voided.add(changed);

@@ -28,11 +28,20 @@ function searchText({ cluster, version, channel, phase, message, labels, finding
   return [names, version, channel, phase, message, Object.values(labels), findings].flat().join("\n").toLowerCase();
 }
 
+/** Each letter that is typed searches every row. */
+const searchTexts = new WeakMap<ClusterRow, string>();
+
+function keptSearchText(row: ClusterRow): string {
+  const text = searchTexts.get(row) ?? searchText(row);
+  searchTexts.set(row, text);
+  return text;
+}
+
 /** A word with `=` is a label selector, as for `-l`. Any other is looked for in all that a row shows. */
 function wordTest(word: string): Test {
   const selector = word.includes("=") ? parseSelector(word) : undefined;
   if (selector) return ({ labels }) => matchesSelector(selector, labels);
-  return (row) => searchText(row).includes(word.toLowerCase());
+  return (row) => keptSearchText(row).includes(word.toLowerCase());
 }
 
 function filterTest(name: FilterName, wanted: string): Test {

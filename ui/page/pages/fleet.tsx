@@ -1,4 +1,5 @@
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { idOf } from "../../../shared/spec/names.ts";
 import { SEVERITIES } from "../../../shared/spec/severity.ts";
 import type { ClusterRow } from "../../protocol/fleet.ts";
@@ -32,7 +33,8 @@ function choicesOf(name: FilterName, rows: ClusterRow[]): [value: string, label:
 
 function Filter({ name, rows, filters }: { name: FilterName; rows: ClusterRow[]; filters: Filters }): JSX.Element {
   const chosen = filters[name] ?? "";
-  const choices = new Map([["", "Any"], ...choicesOf(name, rows)]);
+  const present = useMemo(() => choicesOf(name, rows), [name, rows]);
+  const choices = new Map([["", "Any"], ...present]);
   if (!choices.has(chosen)) choices.set(chosen, chosen);
   return (
     <div class="field">
@@ -88,7 +90,7 @@ function Row({ row }: { row: ClusterRow }): JSX.Element {
 const COLUMNS = ["Cluster", "Status", "Project", "Location", "Version", "Support", "Pools", "Findings", "Message"];
 
 function Table({ rows }: { rows: ClusterRow[] }): JSX.Element {
-  const [shown, more] = useSome(rows, 100, 200);
+  const [shown, more] = useSome(rows, 50, 200);
   return (
     <div class="box">
       <table class="fleet">
@@ -148,7 +150,7 @@ export function Fleet({ page: { clusters }, query }: { page: FleetPage; query: U
       </div>
       <Versions rows={ofAnyMinor} filters={filters} />
       {rows.length > 0 ? (
-        <Table key={query.toString()} rows={rows} />
+        <Table rows={rows} />
       ) : (
         <Empty title="No cluster matches">
           <a href={fleetAddress({})}>Clear the search and the filters</a>
