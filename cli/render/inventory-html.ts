@@ -1,10 +1,9 @@
 /** The inventory as one page, which loads nothing and runs no script. */
 import { type Grouped, groupRisks, groupUnknowns } from "../../shared/api/inventory.ts";
 import type { Entry, Risk, Unknown } from "../../shared/fleet/inventory/entry.ts";
-import { idOf, shortName } from "../../shared/spec/names.ts";
 import { isoTime } from "../../shared/spec/time.ts";
 import { count, printable } from "../io/terminal.ts";
-import { channelCell, findingsCell, listedIn, namerOf, riskText, summaryOf, UNKNOWNS } from "./inventory.ts";
+import { factCells, findingsCell, listedIn, namerOf, riskText, summaryOf, UNKNOWNS } from "./inventory.ts";
 import type { Namer } from "./names.ts";
 
 type Markup = { markup: string };
@@ -48,18 +47,8 @@ const section = (title: string, items: Markup[]): Markup[] =>
   items.length > 0 ? [html`<h2>${title}</h2><ul>${items}</ul>`] : [];
 
 function rowOf(entry: Entry): Markup {
-  const { resource, kind, version, endOfSupport, managed, findings } = entry;
-  const { project, location } = idOf(resource);
-  const cells = [
-    shortName(resource),
-    project,
-    location,
-    version,
-    channelCell(entry),
-    endOfSupport ?? "unknown",
-    managed ? "yes" : "no",
-  ];
-  return html`<tr class="${kind}">${cells.map((cell) => html`<td>${cell}</td>`)}<td class="${findings[0]?.severity ?? "soft"}">${findingsCell(entry)}</td></tr>`;
+  const { kind, findings } = entry;
+  return html`<tr class="${kind}">${factCells(entry).map((cell) => html`<td>${cell}</td>`)}<td class="${findings[0]?.severity ?? "soft"}">${findingsCell(entry)}</td></tr>`;
 }
 
 export function inventoryHtml(entries: Entry[], now: number): string {

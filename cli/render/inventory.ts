@@ -38,7 +38,20 @@ const bySeverity = (findings: Risk[]): string[] =>
 export const findingsCell = ({ findings, unknown }: Entry): string =>
   [...bySeverity(findings), ...(unknown.length > 0 ? [`${unknown.length} unknown`] : [])].join(", ") || "none";
 
-export const channelCell = ({ channel }: Entry): string => (channel === "UNSPECIFIED" ? "none" : channel);
+/** The columns before the findings. */
+export function factCells({ resource, version, channel, endOfSupport, managed }: Entry): string[] {
+  const { project, location } = idOf(resource);
+  const shownChannel = channel === "UNSPECIFIED" ? "none" : channel;
+  return [
+    shortName(resource),
+    project,
+    location,
+    version,
+    shownChannel,
+    endOfSupport ?? "unknown",
+    managed ? "yes" : "no",
+  ];
+}
 
 export function summaryOf(entries: Entry[]): string {
   const listed = listedIn(entries);
@@ -64,19 +77,8 @@ export function inventoryLines(entries: Entry[], { wide, width }: { wide: boolea
     [" ".repeat(10), styled("dim", someOf(risk.resources.map(name), wide ? Infinity : 5))],
   ]);
   const rows = listedIn(entries).map((entry): Span[] => {
-    const { resource, version, endOfSupport, managed, findings } = entry;
-    const { project, location } = idOf(resource);
-    const cell = styled(findings[0] && STYLES[findings[0].severity], findingsCell(entry));
-    return [
-      shortName(resource),
-      project,
-      location,
-      version,
-      channelCell(entry),
-      endOfSupport ?? "unknown",
-      managed ? "yes" : "no",
-      cell,
-    ];
+    const [gravest] = entry.findings;
+    return [...factCells(entry), styled(gravest && STYLES[gravest.severity], findingsCell(entry))];
   });
   const header = ["NAME", "PROJECT", "LOCATION", "VERSION", "CHANNEL", "SUPPORT-ENDS", "MANAGED", "FINDINGS"];
   // A cut name or version would mislead, so a narrow terminal goes without the channel, and wraps what is left.

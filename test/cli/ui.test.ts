@@ -14,7 +14,7 @@ test("gker ui prints its address, serves the installation until Ctrl-C, and then
     connectGke: async () => ({ gke: world.ports.gke, close }),
     async connect() {
       connections++;
-      return { ...world.ports, watch: world.watch, close: async () => void connections-- };
+      return { ...world.ports, watch: world.watch, close: async () => void (connections -= 1) };
     },
   });
   const line = `ui --host-project acme-ops --read-only --port ${port} -o json`;

@@ -16,7 +16,7 @@ import { createPages, PAGES } from "./pages.ts";
 export interface RunningConsole {
   /** With the token. */
   url: string;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 interface Response {

@@ -33,7 +33,8 @@ export async function fleetPage(lab: Lab, own: Lab["own"]): Promise<Figure[]> {
   const world = watchedWorld({ simulator: { operationMs: 0 } });
   await world.given(...clusters.flatMap(documentsOf));
   const [served, browser] = [own(await consoleOn(world)), own(await launchChromium())];
-  while ((await served.call("fleet")).page?.clusters[0].endOfSupport == null);
+  // The first answers may come before the store and the inventory have been read.
+  while (!(await served.call("fleet")).page?.clusters[0].endOfSupport);
   const all = `${count(clusters.length)} clusters`;
   const filters = [
     ["search", "c0007", `${PROJECTS} of ${all}`],
