@@ -26,7 +26,8 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
     const differing = paths.filter((path) => truth[path] !== stored[path]);
     const { reason, message } = status.conditions[1];
     // Nodes go only once every declared pool is there, also one whose creation a rollout has stopped.
-    if (reason === "WaitingForCapacity" && slotOf(cluster, NEW_POOL).underWay && !truth[NEW_POOL]) continue;
+    const lacksCapacity = status.pending.some((step) => step.reason === "WaitingForCapacity");
+    if (lacksCapacity && slotOf(cluster, NEW_POOL).underWay && !truth[NEW_POOL]) continue;
     const detail = () =>
       `${nameOf(resource)} ${nameOf(status.resource)} ${differing.map((path) => `${path} is ${truth[path]}, stored ${stored[path]}`).join("; ")}. ${reason}: ${message}`;
     // A stopped rollout's own change is not sent, not even to repair drift.

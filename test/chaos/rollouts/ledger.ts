@@ -68,7 +68,7 @@ export interface Cluster {
   /** The pool or keys that a write added after its lease. Unlike a changed value, they are not put back as drift. */
   addedLate: Set<string>;
   /** The operation that a release started last, unless a user has taken the cluster out of its rollout since. */
-  busy?: { member: Member; until: number };
+  busy?: { member: Member; until: number; undoes?: string };
 }
 
 export function createLedger(scheduler: Scheduler, verdict: Verdict, strategy: Strategy, files: Map<string, Fields>) {

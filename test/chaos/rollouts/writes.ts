@@ -40,19 +40,21 @@ function onIntent(ledger: Ledger, cluster: Cluster) {
   return permitsNow(cluster);
 }
 
-function onAccepted(ledger: Ledger, cluster: Cluster, member: Member, late: boolean) {
+function onAccepted(ledger: Ledger, cluster: Cluster, member: Member, late: boolean, undoes?: string) {
   const { scheduler, clusters } = ledger;
   const [{ wave }, until] = [member, scheduler.lastOperationEnd];
   if (late) return ledger.count("excused: a write fell into the remaining gap");
   if (member.phase === "Updating") member.changedAt = until;
-  cluster.busy = { member, until };
+  cluster.busy = { member, until, undoes };
   // An apply that takes a relabelled cluster over moves it, with its operation, to a later wave.
   const isInWave = (each: Cluster) =>
     membersOn(ledger, each).some(
       (other) => other === each.busy?.member || (other.wave === wave && other.phase !== "Done"),
     );
+  // Once an apply has taken a path from a cluster that is going back, the rest of its way back is a repair of drift.
+  const isRepair = ({ busy }: Cluster) => busy?.undoes !== undefined && !busy.member.paths.includes(busy.undoes);
   const busy = clusters.filter(
-    (each) => each.busy?.member.wave === wave && each.busy.until > scheduler.now() && isInWave(each),
+    (each) => each.busy?.member.wave === wave && each.busy.until > scheduler.now() && isInWave(each) && !isRepair(each),
   );
   ledger.expect(busy.length <= placesIn(ledger, wave), "at most maxConcurrent change at once in GKE", () =>
     busy.map(({ resource }) => nameOf(resource)).join(),
@@ -90,7 +92,7 @@ function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, permits: Per
       const mover = permit?.member ?? permit?.back;
       if (!permit || !mover) continue;
       checkStop(ledger, path, permit, what);
-      onAccepted(ledger, cluster, mover, late);
+      onAccepted(ledger, cluster, mover, late, permit.member ? undefined : path);
       const { permits: latest } = slotOf(cluster, path);
       if (latest.get(value)?.member && takesEffect) latest.set(value, {});
     }
