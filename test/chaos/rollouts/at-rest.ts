@@ -48,7 +48,7 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
     }
     const reasons = here.flatMap(({ phase, run }) => [
       HELD_AS[phase],
-      phase === "Failed" && run.undoing && HELD_AS.Undone,
+      (phase === "Failed" || phase === "Stopped") && run.undoing && HELD_AS.Undone,
     ]);
     const truthful = reasons.includes(reason) || (differing.length === 0 && status.phase === "Synced");
     expect(truthful, "status says which value a cluster has", detail);
