@@ -1,6 +1,6 @@
 /** What a pass tells a rollout about its cluster. These types are stored as they stand, so they may only grow. */
 import { fieldAt, specMessage } from "../spec/descriptor.ts";
-import { clip } from "../spec/json.ts";
+import { clip, sameJson } from "../spec/json.ts";
 import { kindOf, shortName } from "../spec/names.ts";
 import { isValid, type RawSpec } from "./core/effective-spec.ts";
 import {
@@ -114,9 +114,13 @@ function begunBy(change: HeldChange, step: Step, old: Begun | undefined): Begun 
   if (step.resource !== change.resource) return old;
   if (actionOf(step) !== "update") return { poolStep: stepKey(step), ...old };
   const first = old ?? liveValue(change, step);
-  // A new key is simply removed again, and a cluster may get thousands.
-  return first?.live === null && isKey(change) ? undefined : first;
+  // A new key is simply removed again, and a cluster may get thousands. An earlier rollout may have added it.
+  const isNew = first?.live === null || (change.earlier !== undefined && sameJson([first?.live], [change.from]));
+  return isNew && isKey(change) ? undefined : first;
 }
+
+/** Only then does the way back need GKE's own value. */
+const wasUndeclared = ({ from, earlier }: HeldChange): boolean => (earlier ? earlier.from : from) === undefined;
 
 /** Whether it is one key of a map or of the taints. */
 export function isKey({ resource, path }: HeldChange): boolean {
@@ -138,7 +142,7 @@ export function withBegun(
       const entries = changes.flatMap((change) => {
         const begun = own.reduce((old, step) => begunBy(change, step, old), all?.[rollout]?.[changeKey(change)]);
         return begun
-          ? [[changeKey(change), change.from === undefined ? begun : { poolStep: begun.poolStep }] as const]
+          ? [[changeKey(change), wasUndeclared(change) ? begun : { poolStep: begun.poolStep }] as const]
           : [];
       });
       return { ...all, [rollout]: Object.fromEntries(entries) };

@@ -1,5 +1,5 @@
 /** Clusters that a halt, an undo or a resume catches part of the way. */
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { fullName, MINUTE, SECOND } from "../support/world.ts";
 import { createFleet, machine, WAVES } from "./support.ts";
 
@@ -115,4 +115,54 @@ test("a canary on which an undo left everything soaks again after a resume, and 
     await fleet.advance(5 * MINUTE);
     expect((await fleet.view()).phase).toBe("Soaking");
   }
+});
+
+describe("undo of a rollout that took over a first declaration goes back to what GKE held before both", () => {
+  const taint = (value: string) => ({ taints: [{ key: "k", value, effect: "NO_SCHEDULE" }] });
+  describe.each([
+    ["a label", "SetLabels", (value: string) => ({ cluster: { resourceLabels: { tier: value } } })],
+    ["a taint", "UpdateNodePool", (value: string) => ({ pool: { config: taint(value) } })],
+    ["a field", "UpdateNodePool", (value: string) => machine(`e2-standard-${value}`)],
+  ])("%s", (_, rpc, edit) => {
+    test.each(["sent", "not sent"])("whose first value was %s", async (first) => {
+      const fleet = await createFleet(undefined, {});
+      function values() {
+        const { taints = [], machineType } = fleet.live("try/web").config;
+        return { tier: fleet.live("try").resourceLabels.tier, taints, machineType };
+      }
+      const before = values();
+      if (first === "not sent") fleet.sim.injectFault({ rpc, times: 1, code: 14 });
+      await fleet.change(edit("2"));
+      await fleet.untilWrites(1);
+      const id = await fleet.change(edit("4"));
+      await fleet.untilWrites(2);
+      await fleet.steer("undo", id);
+      const { waves } = await fleet.until("Undone", id);
+      expect([values(), waves[0]?.clusters[0]?.left ?? []]).toEqual([before, []]);
+    });
+  });
+});
+
+test("undo gives a taint that the change declared for the first time the value that someone had set", async () => {
+  const fleet = await createFleet(undefined, {});
+  const theirs = [{ key: "example.com/k", value: "theirs", effect: "NO_SCHEDULE" }];
+  await fleet.byHand("UpdateNodePool", { name: fullName("try/web"), taints: { taints: theirs } });
+  await fleet.change({ pool: { config: { taints: [{ ...theirs[0], value: "ours" }] } } });
+  await fleet.until("Soaking");
+  await fleet.steer("undo");
+  await fleet.until("Undone");
+  expect([fleet.accepted().length, fleet.live("try/web").config.taints]).toEqual([2, theirs]);
+});
+
+test.each([
+  ["alone", {}],
+  ["beside a change that goes back", machine("e2-small")],
+])("a cluster keeps its place in an undo while it creates a pool, %s", async (_, edit) => {
+  const fleet = await createFleet({}, machine("e2-medium"));
+  fleet.sim.injectFault({ rpc: "UpdateNodePool", times: 1, code: 14 });
+  await fleet.change({ ...machine("e2-medium"), ...edit, pools: { batch: { nodeCount: 1 } } }, ["try"]);
+  while (!fleet.live("try/batch")) await fleet.advance(SECOND);
+  await fleet.steer("undo");
+  await fleet.until("Undone");
+  expect(fleet.live("try/batch").status).toBe("RUNNING");
 });

@@ -4,7 +4,7 @@ import { type Timing, TIMING } from "../../plan/core/timing.ts";
 import { rolloutCommand } from "../../plan/holdbacks/status.ts";
 import { clip } from "../../spec/json.ts";
 import { deadlineOf, soakOf, type Wave, wavesOf } from "../../spec/strategy.ts";
-import { edited, inPhase, isQuick, labelOf, namesOf, progressOf, type Seen, stopped } from "./facts.ts";
+import { edited, inPhase, isFinishing, isQuick, labelOf, namesOf, progressOf, type Seen, stopped } from "./facts.ts";
 import { doubtOf, judged, retried, type Terms } from "./judge.ts";
 import { admitted } from "./places.ts";
 import { isOver, type Rollout } from "./rollout.ts";
@@ -186,6 +186,7 @@ function sentBack(seen: Seen, { rollout, now }: Round): Seen {
   if (seen.holdback.back) return restarted(seen, now);
   const holdback = takenBack(seen.holdback, seen.record.begun);
   const phase = holdback.changes.length > 0 ? "Updating" : "Undone";
+  if (phase === "Undone" && isFinishing(seen, holdback)) return seen;
   return edited(seen, { ...holdback, phase, startedAt: now, attempt: rollout.attempt });
 }
 

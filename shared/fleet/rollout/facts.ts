@@ -74,6 +74,9 @@ export function edited(seen: Seen, edit: Partial<Holdback>): Seen {
   return { ...seen, holdback, writing: seen.writing || isCutShort };
 }
 
+/** Work that cannot be taken back may still be running, and the cluster keeps its place until that ends. */
+export const isFinishing = ({ writing }: Seen, { left }: Holdback): boolean => writing && left !== undefined;
+
 export const stopped = (seen: Seen): Seen => (isRunning(seen.holdback) ? edited(seen, { stopped: true }) : seen);
 
 /** A rollout that only restores old values needs no soak, check or approval. */

@@ -2,7 +2,7 @@
 import { isRunning } from "../../plan/core/holdback.ts";
 import { clip } from "../../spec/json.ts";
 import { shortName } from "../../spec/names.ts";
-import { edited, progressOf, type Seen } from "./facts.ts";
+import { edited, isFinishing, progressOf, type Seen } from "./facts.ts";
 import { withRecorded } from "./take-back.ts";
 
 export interface Terms {
@@ -80,7 +80,7 @@ export function judged(given: Seen, terms: Terms): Seen {
   const unknownSince = checked && doubtOf(seen) ? (holdback.unknownSince ?? now) : undefined;
   if (holdback.phase === "Done" || awaitsRetry(seen) || progressOf(seen)?.standing !== "done")
     return edited(seen, { unknownSince });
-  if (holdback.back) return edited(seen, { phase: "Undone", stopped: undefined });
+  if (holdback.back) return isFinishing(seen, holdback) ? seen : edited(seen, { phase: "Undone", stopped: undefined });
   const done = withRecorded(holdback, record.begun);
   return edited(seen, { ...done, phase: "Done", doneAt: now, stopped: undefined, unknownSince });
 }

@@ -1,5 +1,5 @@
 /** Which steps and problems are a rollout's: those that a plan without its changes would not have. */
-import { getAt, type Json, stableText } from "../../spec/json.ts";
+import { getAt, type Json, listOf, stableText } from "../../spec/json.ts";
 import type { Problem } from "../../status/resource-status.ts";
 import type { RawSpec } from "../core/effective-spec.ts";
 import { heldChanges, withoutChanges, withoutVoid } from "../core/held-values.ts";
@@ -51,6 +51,10 @@ export function liveValue({ path }: HeldChange, step: Step): { live?: Json } | u
   );
   if (!written) return undefined;
   const rest = field.slice(written.path.length + 1);
-  const live = (rest ? getAt(written.from, rest.split(".")) : written.from) ?? null;
-  return written.path.length <= field.length && JSON.stringify(live).length <= LIVE_VALUE_LENGTH ? { live } : {};
+  const found = (rest ? getAt(written.from, rest.split(".")) : written.from) ?? null;
+  // A step lists the taints of one key, and a holdback can hold only one of them.
+  const [live = null, ...others] = path.at(-2) === "taints" ? listOf(found) : [found];
+  return others.length === 0 && written.path.length <= field.length && JSON.stringify(live).length <= LIVE_VALUE_LENGTH
+    ? { live }
+    : {};
 }

@@ -90,8 +90,11 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
     const run = [...runs.values()][known];
     if (!run) return;
     run.input = input;
-    run.complete = input.every(({ stored }, index) =>
-      PATHS.every((path) => stored[path] === (files[index]?.[path] ?? (path === NEW_POOL ? stored[path] : undefined))),
+    // An apply that found a document unchanged comes before an edit that was made while it ran.
+    run.complete = input.every(({ stored, voided }, index) =>
+      PATHS.filter((path) => why || !voided.has(path)).every(
+        (path) => stored[path] === (files[index]?.[path] ?? (path === NEW_POOL ? stored[path] : undefined)),
+      ),
     );
     for (const member of run.members.values()) {
       const { cluster, paths } = member;
