@@ -17,7 +17,7 @@ export function withChangeLog(data: KeyValues): KeyValues {
     const watched = cluster ?? rollout;
     if (!watched) return;
     const count = countIn(data);
-    data.put(entryKey(count), watched);
+    data.put(entryKey(count), JSON.stringify(watched));
     data.put("changes", String(count + 1));
   }
   return {
@@ -39,7 +39,8 @@ export async function watchChangeLog(data: KeyValues): Promise<Watch> {
     const [first, count] = [seen, countIn(data)];
     if (count - first > LOGGED_CHANGES) return "lost";
     seen = count;
-    return [...new Set(Array.from({ length: count - first }, (_, index) => data.get(entryKey(first + index)) ?? ""))];
+    const keyAt = (index: number): string => JSON.parse(data.get(entryKey(first + index)) ?? '""');
+    return [...new Set(Array.from({ length: count - first }, (_, index) => keyAt(index)))];
   }
   return { changes: () => data.read(changes), close: async () => {} };
 }

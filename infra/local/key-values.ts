@@ -3,6 +3,7 @@ export interface KeyValues {
   get(key: string): string | undefined;
   /** Entries whose key starts with `prefix`, in key order. Finish with it before the next change. */
   scan(prefix: string): Iterable<{ key: string; value: string }>;
+  /** `value` must be JSON, by which a damaged file is told from a whole one. */
   put(key: string, value: string): void;
   remove(key: string): void;
   /** Runs `action` on the newest state, which nobody else changes under it. */

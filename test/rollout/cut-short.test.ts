@@ -158,8 +158,8 @@ test.each([
   ["alone", {}],
   ["beside a change that goes back", machine("e2-small")],
 ])("a cluster keeps its place in an undo while it creates a pool, %s", async (_, edit) => {
-  const fleet = await createFleet({}, machine("e2-medium"));
-  fleet.sim.injectFault({ rpc: "UpdateNodePool", times: 1, code: 14 });
+  const fleet = await createFleet({}, machine("e2-medium"), { simulator: { operationMs: 10 * MINUTE } });
+  fleet.sim.injectFault({ rpc: "UpdateNodePool", times: 9, code: 14 });
   await fleet.change({ ...machine("e2-medium"), ...edit, pools: { batch: { nodeCount: 1 } } }, ["try"]);
   while (!fleet.live("try/batch")) await fleet.advance(SECOND);
   await fleet.steer("undo");

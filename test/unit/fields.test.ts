@@ -27,7 +27,7 @@ describe("the field table", () => {
         if (field.type === "message") visit(field.message);
       }
     };
-    visit(specMessage("Cluster"));
+    for (const kind of KINDS) visit(specMessage(kind));
     const switched = Object.entries(SWITCHES).flatMap(([message, switches]) =>
       switches.flatMap(({ field, settings }) => [field, ...settings].map((name) => `${message}.${name}`)),
     );
@@ -71,8 +71,8 @@ test.each(KINDS)("every writable field of a %s is sent at creation, or right aft
     const sent = [at, current].some((name) => name && getAt(body, name) !== undefined);
     const follows = steps.slice(1).some(({ changes }) => changes.some((change) => change.path === path));
     // A pool in its cluster's own minor gets the control plane's version by leaving it out.
-    // A soak travels only with an upgrade.
-    const implied = at === "version" || path.startsWith("rollbackSafeUpgrade");
+    // A soak travels only with an upgrade, and a patch that GKE's default meets needs no word.
+    const implied = at === "version" || path === "minPatches" || path.startsWith("rollbackSafeUpgrade");
     if (problems.length > 0 || !(sent || follows || implied)) unsent.push(`${path} ${problems[0]?.message ?? ""}`);
   }
   expect(unsent).toEqual([]);

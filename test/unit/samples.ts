@@ -14,6 +14,7 @@ const SUBNET = "projects/demo-project/regions/us-central1/subnetworks/extra";
 const VALUES: Record<string, Json[]> = {
   version: ["1.35"],
   nodeVersion: ["1.35"],
+  minPatches: [["1.35.1"]],
   initialClusterVersion: ["1.35"],
   locations: [["us-central1-a", "us-central1-b"]],
   autoprovisioningLocations: [["us-central1-b"]],

@@ -84,9 +84,9 @@ export const KCC_FIELDS: FieldTable = {
     Cluster: words(`alphaClusterFeatureGates anonymousAuthenticationConfig autopilot autoscaling
       compliancePostureConfig controlPlaneEgress defaultMaxPodsConstraint enterpriseConfig fleet
       gkeAutoUpgradeConfig initialClusterVersion legacyAbac locations managedMachineLearningDiagnosticsConfig
-      managedOpentelemetryConfig name networkConfig nodeCreationConfig nodePools podAutoscaling rbacBindingConfig
-      resourceLabels rollbackSafeUpgrade scheduleUpgradeConfig secretManagerConfig secretSyncConfig shieldedNodes
-      userManagedKeysConfig version`),
+      managedOpentelemetryConfig minPatches name networkConfig nodeCreationConfig nodePools podAutoscaling
+      rbacBindingConfig resourceLabels rollbackSafeUpgrade scheduleUpgradeConfig secretManagerConfig secretSyncConfig
+      shieldedNodes userManagedKeysConfig version`),
     ClusterAutoscaling: words(`autopilotGeneralProfile autoprovisioningLocations autoprovisioningNodePoolDefaults
       enableNodeAutoprovisioning`),
     DNSConfig: words("additiveVpcScopeDnsDomain"),
@@ -112,7 +112,9 @@ export const KCC_FIELDS: FieldTable = {
       insecureKubeletReadonlyPortEnabled maxParallelImagePulls memoryManager shutdownGracePeriodCriticalPodsSeconds
       shutdownGracePeriodSeconds singleProcessOomKill topologyManager`),
     NodeNetworkConfig: words("acceleratorNetworkProfile networkPerformanceConfig subnetwork"),
-    NodePool: words("bestEffortProvisioning config locations maintenancePolicy maxPodsConstraint name nodeDrainConfig"),
+    NodePool: words(
+      "bestEffortProvisioning config locations maintenancePolicy maxPodsConstraint minPatches name nodeDrainConfig",
+    ),
     NodePoolAutoConfig: words("linuxNodeConfig nodeKubeletConfig"),
     NodePoolAutoscaling: words("autoprovisioned"),
     PlacementPolicy: words("policyName"),

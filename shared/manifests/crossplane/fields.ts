@@ -42,7 +42,7 @@ export const CROSSPLANE_FIELDS: FieldTable = {
     BlueGreenSettings: words("autoscaledRolloutPolicy"),
     Cluster: words(`alphaClusterFeatureGates autopilot autoscaling compliancePostureConfig controlPlaneEgress
       defaultMaxPodsConstraint enableK8sBetaApis initialClusterVersion legacyAbac locations
-      managedMachineLearningDiagnosticsConfig managedOpentelemetryConfig name networkConfig nodePools
+      managedMachineLearningDiagnosticsConfig managedOpentelemetryConfig minPatches name networkConfig nodePools
       rollbackSafeUpgrade scheduleUpgradeConfig shieldedNodes version`),
     ClusterAutoscaling: words(`autopilotGeneralProfile autoprovisioningLocations autoprovisioningNodePoolDefaults
       defaultComputeClassConfig enableNodeAutoprovisioning`),
@@ -58,7 +58,7 @@ export const CROSSPLANE_FIELDS: FieldTable = {
     NodeConfig: words(`accelerators consolidationDelay gpuDirectConfig loggingConfig
       secondaryBootDiskUpdateStrategy taints`),
     NodeConfigDefaults: words("loggingConfig nodeKubeletConfig"),
-    NodePool: words("bestEffortProvisioning config locations maintenancePolicy maxPodsConstraint name"),
+    NodePool: words("bestEffortProvisioning config locations maintenancePolicy maxPodsConstraint minPatches name"),
     NodePoolAutoscaling: words("autoprovisioned"),
     PodCIDROverprovisionConfig: words("disable"),
     RecurringTimeWindow: words("window"),
