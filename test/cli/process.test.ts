@@ -39,8 +39,8 @@ test("--help, validate and convert load no Google client and no store", async ()
   for (const argv of [["--help"], ["validate", "-f", "shop.json"], ["convert", "-f", "shop.json"]]) {
     const { stderr } = await node(cwd, "--import", "./trace.mjs", MAIN, ...argv);
     const packages = stderr.split("\n").filter((url) => url.includes("node_modules") && !url.endsWith(".json"));
-    const names = new Set(packages.map((url) => /.*node_modules\/([^/]+)/.exec(url)?.[1]));
-    expect([...names]).toEqual(argv.length > 1 ? ["commander", "yaml"] : ["commander"]);
+    const names = new Set(packages.map((url) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1]));
+    expect(names).toEqual(new Set(["commander", ...(argv.length > 1 ? ["yaml", "@marcbachmann/cel-js"] : [])]));
   }
 });
 

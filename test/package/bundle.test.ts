@@ -164,6 +164,7 @@ describeWithEmulators("on Google's emulators", (installation) => {
       .toBe("Synced");
     await queue.publishSweep({});
     await expect.poll(() => readSweep(store, "acme"), PATIENCE).toMatchObject({ clusters: 1 });
+    await expect.poll(() => sweep.lines.join(), PATIENCE).toContain('"action":"sweep"');
 
     const heavy =
       /@google-cloud\/(container|tasks)\/|shared\/reconcile\/pass|shared\/plan\/(?!core\/(timing|controls))/;

@@ -38,7 +38,7 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 /** Shows the state that `gker dev` left in `first`, in a browser that can reach no other host. */
 async function expectConsole(home: string, gker: string) {
-  const served = spawn(gker, ["ui", "--state", "first"], { cwd: home, env, stdio: ["ignore", "pipe", "inherit"] });
+  const served = spawn(gker, ["ui", "--state", "first"], { cwd: home, env, stdio: ["ignore", "pipe", "ignore"] });
   const exited = once(served, "exit");
   const browser = await launchChromium();
   try {
