@@ -1,6 +1,7 @@
 /** What the seeded simulation has found, each cut down to a scenario. */
 import { expect, test } from "vitest";
 import { pause, resume } from "../../shared/api/controls.ts";
+import { createWorld, doc } from "../support/world.ts";
 import { MINUTE, RELIABLE, SECOND } from "./harness/scheduler.ts";
 import { CLUSTER, createScenario, PARENT, resourceOf, sends } from "./harness/scenario.ts";
 import { poolIn, poolsOf } from "./model/fields.ts";
@@ -169,4 +170,14 @@ test("a successor that is created again straight after its removal is still know
   await scenario.converge(spot(true));
   expect(scenario.accepted().filter((write) => write.startsWith("CreateNodePool"))).toHaveLength(2);
   expect(poolsOf(scenario.live()).map(({ config }) => config.spot)).toEqual([true]);
+});
+
+test("a pool stays ours if its cluster is abandoned before any read has shown their creation", async () => {
+  const world = createWorld({ simulator: { readLagMs: 20 * SECOND } });
+  await world.apply(doc("shop"), doc("shop/web", { nodeCount: 1 }));
+  await world.advance(SECOND);
+  await world.converge(doc("shop", {}, { state: "absent", policy: { onDelete: "abandon" } }));
+  await world.advance(20 * MINUTE);
+  expect(await world.phases()).toEqual({ shop: "Abandoned", "shop/web": "Synced" });
+  expect((await world.history("shop")).map(({ kind }) => kind)).not.toContain("Adopted");
 });

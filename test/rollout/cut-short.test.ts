@@ -166,3 +166,16 @@ test.each([
   await fleet.until("Undone");
   expect(fleet.live("try/batch").status).toBe("RUNNING");
 });
+
+test("drift of a held label is repaired while a label that was taken over waits in the same step", async () => {
+  const fleet = await createFleet({ waves: [{ name: "all", approval: true }] }, labels("old"));
+  fleet.sim.injectFault({ rpc: "SetLabels", times: 1, code: 14 });
+  await fleet.change(labels("new"), ["try"]);
+  await fleet.until("AwaitingApproval");
+  await fleet.steer("promote");
+  await fleet.untilWrites(1);
+  await fleet.change({ cluster: { resourceLabels: { team: "newer", site: "next" } } }, ["try"]);
+  await fleet.labelByHand("try", { site: "theirs" });
+  await fleet.advance(15 * MINUTE);
+  expect(fleet.live("try").resourceLabels).toMatchObject({ team: "old", site: "ours" });
+});

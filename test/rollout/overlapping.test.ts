@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { applySpecs } from "../../shared/api/apply.ts";
 import { refusalOf, valueOf } from "../api/support.ts";
 import { MINUTE } from "../support/world.ts";
-import { createFleet, documentsOf, type Edit, team, WAVES } from "./support.ts";
+import { createFleet, documentsOf, type Edit, machine, team, WAVES } from "./support.ts";
 
 const APPROVED = { waves: [WAVES.waves![0]!, { name: "prod", approval: true }] };
 const withSize = (edit: Edit, nodeCount: number): Edit => ({ ...edit, pool: { nodeCount } });
@@ -139,4 +139,24 @@ test("an apply that is confirmed after a resume takes over the cluster that had 
   const [second] = (await applySpecs(fleet.ports, prepared)).rollouts;
   const two = (await fleet.view(second)).waves.flatMap(({ clusters }) => clusters).at(-1);
   expect(two).toMatchObject({ changes: ["spec.resourceLabels.team", "spec.resourceLabels.tier"] });
+});
+
+test("a busy cluster keeps its place when an apply takes it over in the middle of a round", async () => {
+  const fleet = await createFleet({}, machine("e2-medium"), { simulator: { operationMs: 10 * MINUTE } });
+  const id = await fleet.change(machine("e2-small"));
+  await fleet.untilWrites(1);
+  const busy = Object.entries(await fleet.progress()).flatMap(([name, phase]) => (phase === "Updating" ? [name] : []));
+  let taken: string | undefined;
+  fleet.ports.store = {
+    ...fleet.store,
+    async readProject(collection, project) {
+      if (project.includes(String(id))) {
+        fleet.ports.store = fleet.store;
+        taken = await fleet.change(machine("e2-micro"), busy);
+      }
+      return fleet.store.readProject(collection, project);
+    },
+  };
+  await fleet.advance(5 * MINUTE);
+  expect([taken, fleet.accepted().length]).toEqual([expect.any(String), 1]);
 });

@@ -8,7 +8,7 @@ import { inParallel } from "../../spec/parallel.ts";
 import { strategyResource } from "../../spec/strategy.ts";
 import { decide, type Decision } from "./decide.ts";
 import { withEvidence } from "./evidence.ts";
-import { isQuick, progressOf, readSeen, type Seen } from "./facts.ts";
+import { inPhase, isQuick, progressOf, readSeen, type Seen } from "./facts.ts";
 import { commitMove, type Move } from "./move.ts";
 import { rolloutNotices } from "./notices.ts";
 import { readRollouts, type Rollout, rolloutKey, type StoredRollout, writeRollout } from "./rollout.ts";
@@ -87,14 +87,30 @@ async function carryOut(work: Work, stored: StoredRollout, clusters: Seen[], dec
 const openOf = async (store: Store, strategy: string): Promise<StoredRollout[]> =>
   (await readRollouts(store, "OPEN")).filter(({ rollout }) => rollout.strategy === strategy);
 
+interface Entry {
+  stored: StoredRollout;
+  clusters: Seen[];
+}
+
+/**
+ * An apply moves a cluster, busy or not, from an older rollout to a newer one. So the older is read first, and there is
+ * nothing to go by if a cluster has left while a newer rollout has appeared.
+ */
+async function readEntries(store: Store, strategy: string): Promise<Entry[] | undefined> {
+  const entries: Entry[] = [];
+  for (const stored of await openOf(store, strategy))
+    entries.push({ stored, clusters: await readSeen(store, stored.rollout.id) });
+  if (!entries.some(({ clusters }) => inPhase(clusters, "Superseded").length > 0)) return entries;
+  const ids = new Set(entries.map(({ stored }) => stored.rollout.id));
+  return (await openOf(store, strategy)).every(({ rollout }) => ids.has(rollout.id)) ? entries : undefined;
+}
+
 /** Older rollouts go first, but the way back goes before them. Gives the earliest next `dueAt`. */
 async function decideAll(work: Work, strategy: string): Promise<number> {
   const { store, clock, settings } = work.ports;
-  const open = await openOf(store, strategy);
-  const entries = await Promise.all(
-    open.map(async (stored) => ({ stored, clusters: await readSeen(store, stored.rollout.id) })),
-  );
-  const goesBack = ({ stored, clusters }: (typeof entries)[number]): number =>
+  const entries = await readEntries(store, strategy);
+  if (!entries) return clock.now();
+  const goesBack = ({ stored, clusters }: Entry): number =>
     Number(stored.rollout.undoneBy !== undefined || isQuick(clusters));
   let next = Infinity;
   for (const entry of entries.toSorted((a, b) => goesBack(b) - goesBack(a))) {

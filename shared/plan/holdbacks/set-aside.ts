@@ -16,8 +16,11 @@ export function mixedSteps(backgrounds: Background[], steps: Step[]): Step[] {
 /** A rollout's waiting changes in these steps, each with what GKE holds as its `from`. */
 export function setAside(background: Background, mixed: Step[]): HeldChange[] {
   const own = holdsSteps(background) ? mixed.filter((step) => isStepOf(background, step)) : [];
+  const { phase, changes } = background.holdback;
+  // Of a queued holdback, only what it took over has a step that waits. Its other paths are repaired as usual.
+  const waiting = changes.filter(({ earlier }) => phase !== "Queued" || earlier);
   return own.flatMap((step) =>
-    background.holdback.changes.flatMap((change) => {
+    waiting.flatMap((change) => {
       const live = change.resource === step.resource ? liveValue(change, step)?.live : undefined;
       return live === undefined ? [] : [{ ...change, from: live ?? undefined }];
     }),

@@ -83,5 +83,7 @@ export function refreshLifecycle(
     return absent ? released : withResource(released, resource, { liveName: undefined });
   }
   const abandoned = absent && isValid(document) && policy.onDelete === "abandon" && mode === "enforce";
-  return abandoned ? release(state, resource, "released") : refreshExisting(state, document, cluster);
+  // Until a read shows a cluster that we created, its ownership is all that ties the state of its pools to it.
+  const isAwaited = !cluster && ownership(state, resource) === "creating";
+  return abandoned && !isAwaited ? release(state, resource, "released") : refreshExisting(state, document, cluster);
 }

@@ -33,7 +33,9 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
     // A stopped rollout's own change is not sent, not even to repair drift.
     const unsent = paths.filter((path) => {
       const { underWay } = slotOf(cluster, path);
-      return underWay && truth[path] !== underWay.value && here.some((member) => member.paths.includes(path));
+      const members = here.filter((member) => member.paths.includes(path));
+      const isHalfBack = members.some(({ phase, run, goingBack }) => phase === "Stopped" && run.undoing && goingBack);
+      return isHalfBack || (underWay && truth[path] !== underWay.value && members.length > 0);
     });
     for (const path of differing.filter((each) => !unsent.includes(each) && !cluster.addedLate.has(each))) {
       const { past, permits } = slotOf(cluster, path);

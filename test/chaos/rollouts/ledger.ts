@@ -19,6 +19,8 @@ export interface Member {
   restored: string[];
   /** A pass recorded an intent while it was `Updating`. */
   begun: boolean;
+  /** Its undo had begun when it was last stopped. */
+  goingBack?: boolean;
   /** When it was released, or when GKE ended the last operation that followed. */
   changedAt: number;
   releasedAt: number;
@@ -67,7 +69,9 @@ export interface Cluster {
   disturbedUntil: number;
   /** The pool or keys that a write added after its lease. Unlike a changed value, they are not put back as drift. */
   addedLate: Set<string>;
-  /** The operation that a release started last, unless a user has taken the cluster out of its rollout since. */
+  /** When a user last took it out of its rollout, with `--now` or in the Firestore console. */
+  takenOutAt: number;
+  /** The operation that a release started last, unless the cluster has been taken out since that was decided. */
   busy?: { member: Member; until: number; undoes?: string };
 }
 
@@ -84,6 +88,7 @@ export function createLedger(scheduler: Scheduler, verdict: Verdict, strategy: S
       metric: { value: 0, since: 0 },
       evictedAt: 0,
       disturbedUntil: 0,
+      takenOutAt: 0,
     }),
   );
   return {

@@ -109,7 +109,8 @@ function onUndone(ledger: Ledger, member: Member) {
   const { cluster, paths, restored, releasedAt } = member;
   const truth = ledger.truth(cluster);
   const kept = paths.filter(
-    (path) => truth[path] === cluster.stored[path] && !restored.includes(path) && !cluster.voided.has(path),
+    (path) =>
+      truth[path] === cluster.stored[path] && ![...restored, ...cluster.voided, ...cluster.addedLate].includes(path),
   );
   if (cluster.disturbedUntil < releasedAt)
     ledger.expect(
@@ -145,7 +146,7 @@ function track(ledger: Ledger, run: Run, wave: number, progress: ClusterProgress
   ledger.expect(member.wave === wave, "membership is fixed", () => show(member));
   member.paths = changes;
   if (member.phase === phase) return [];
-  Object.assign(member, { phase, since: ledger.scheduler.now() });
+  Object.assign(member, { phase, since: ledger.scheduler.now(), goingBack: member.phase === "GoingBack" });
   if (phase === "Queued") member.releasedAt = 0;
   if (phase === "GoingBack" || phase === "Skipped") permitOldValues(member);
   ledger.scheduler.note(`REPORT ${show(member)} ${changes.join(", ")}`);

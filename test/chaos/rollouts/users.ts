@@ -85,7 +85,7 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
     await readReports(ledger);
     for (const cluster of prepared.options.now ? input : []) {
       for (const path of PATHS) enforce(cluster, path);
-      cluster.busy = undefined;
+      Object.assign(cluster, { busy: undefined, takenOutAt: scheduler.now() });
     }
     const run = [...runs.values()][known];
     if (!run) return;
@@ -177,7 +177,7 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
         cluster.voided.add(changed);
       }
       if (membersOn(ledger, cluster).some(({ paths }) => paths.every((each) => cluster.voided.has(each))))
-        cluster.busy = undefined;
+        Object.assign(cluster, { busy: undefined, takenOutAt: scheduler.now() });
     },
     promotes: () => steer("promote", runIn("AwaitingApproval", "Soaking")),
     pauses: () => steer("pause", underWay("Undoing")),

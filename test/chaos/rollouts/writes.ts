@@ -18,6 +18,7 @@ import { readReports, show } from "./reports.ts";
 
 type Granted = Permit & { stopped: boolean };
 type Permits = Map<string, Map<Value | undefined, Granted>>;
+type Intent = { at: number; permits: Permits };
 
 const isHeld = ({ run, phase }: Member) =>
   (isStopped(run) && phase !== "Done") || ["Stopped", "Skipped", "Undone"].includes(phase);
@@ -70,7 +71,7 @@ function checkStop({ expect }: Ledger, path: string, { member, stopped }: Grante
 const wasAccepted = ({ fault }: Call, result: Live) =>
   result.ok || (fault.gke?.effect === "lose-reply" && result.error.code === 4);
 
-function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, permits: Permits | undefined) {
+function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, intent: Intent | undefined) {
   const { scheduler, expect } = ledger;
   const [rpc, request] = call.args;
   const truth = ledger.truth(cluster);
@@ -87,12 +88,13 @@ function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, permits: Per
     if (late) cluster.disturbedUntil = scheduler.lastOperationEnd + TIMING.settle;
     for (const [path, value] of changes) {
       if (late && truth[path] === undefined) cluster.addedLate.add(path);
-      const permit = permits?.get(path)?.get(value);
+      const permit = intent?.permits.get(path)?.get(value);
       expect(permit, "no cluster changes before its wave", () => what);
       const mover = permit?.member ?? permit?.back;
       if (!permit || !mover) continue;
       checkStop(ledger, path, permit, what);
-      onAccepted(ledger, cluster, mover, late, permit.member ? undefined : path);
+      if (cluster.takenOutAt <= (intent?.at ?? 0))
+        onAccepted(ledger, cluster, mover, late, permit.member ? undefined : path);
       const { permits: latest } = slotOf(cluster, path);
       if (latest.get(value)?.member && takesEffect) latest.set(value, {});
     }
@@ -101,7 +103,7 @@ function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, permits: Per
 
 export function monitorPorts(ledger: Ledger): Monitor {
   const { scheduler, clusters, runs } = ledger;
-  const views = new WeakMap<Instance, { began: number; intents: { at: number; permits: Permits }[] }>();
+  const views = new WeakMap<Instance, { began: number; intents: Intent[] }>();
   const named = (name: string) => clusters.find(({ resource }) => resource === clusterOf(name)) as Cluster;
   return (call) => {
     const { instance, name, args } = call;
@@ -112,7 +114,7 @@ export function monitorPorts(ledger: Ledger): Monitor {
         ledger,
         named(args[1].name ?? args[1].parent),
         call,
-        view.intents.findLast(({ at }) => at <= call.issuedAt)?.permits,
+        view.intents.findLast(({ at }) => at <= call.issuedAt),
       );
     if (name === "store.commit") ledger.expect(!args[0].specs?.length, "no spec is written by us");
     if (name === "store.write" && args[0] === "state" && args[2]?.body.includes('"intended"'))
