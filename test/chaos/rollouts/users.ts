@@ -90,12 +90,10 @@ export function createUsers(ledger: Ledger, random: Random, later: (delay: numbe
     const run = [...runs.values()][known];
     if (!run) return;
     run.input = input;
-    // An apply that found a document unchanged comes before an edit that was made while it ran.
-    run.complete = input.every(({ stored, voided }, index) =>
-      PATHS.filter((path) => why || !voided.has(path)).every(
-        (path) => stored[path] === (files[index]?.[path] ?? (path === NEW_POOL ? stored[path] : undefined)),
-      ),
-    );
+    // An apply that ended is complete, though someone may have edited since a document that it found unchanged.
+    const isStored = ({ stored }: Cluster, index: number) =>
+      PATHS.every((path) => stored[path] === (files[index]?.[path] ?? (path === NEW_POOL ? stored[path] : undefined)));
+    run.complete = !why || input.every(isStored);
     for (const member of run.members.values()) {
       const { cluster, paths } = member;
       member.restored = paths.filter((path) => slotOf(cluster, path).past.has(cluster.stored[path]));
