@@ -13,7 +13,7 @@ import {
 import { takenBack } from "../fleet/rollout/take-back.ts";
 import type { RolloutPhase, RolloutView } from "../fleet/rollout/view-types.ts";
 import { viewOf } from "../fleet/rollout/view.ts";
-import { type Holdback, isReleased, isRunning } from "../plan/core/holdback.ts";
+import { type Holdback, isReleased, sendsSteps } from "../plan/core/holdback.ts";
 import { type Member, readMembers } from "../reconcile/holdbacks.ts";
 import type { Store } from "../reconcile/ports.ts";
 import { clip } from "../spec/json.ts";
@@ -147,7 +147,7 @@ export const canSkip = ({ phase, back }: Holdback): boolean =>
 async function stopClusters(ports: ApiPorts, id: string, stops: (holdback: Holdback) => boolean): Promise<void> {
   for (let attempt = 0; attempt < 5; attempt++) {
     const running = (await readMembers(ports.store, id)).filter(
-      ({ holdback }) => isRunning(holdback) && stops(holdback),
+      ({ holdback }) => sendsSteps(holdback) && stops(holdback),
     );
     if (running.length === 0) return;
     await inParallel(running, ({ cluster, holdback }) =>

@@ -1,9 +1,9 @@
 /** Clusters that a halt, an undo or a resume catches part of the way. */
 import { describe, expect, test } from "vitest";
 import { fullName, MINUTE, SECOND } from "../support/world.ts";
-import { createFleet, machine, WAVES } from "./support.ts";
+import { createFleet, machine, team, WAVES } from "./support.ts";
 
-const labels = (team: string) => ({ cluster: { resourceLabels: { team, site: "ours" } } });
+const labels = (name: string) => ({ cluster: { resourceLabels: { team: name, site: "ours" } } });
 
 test("drift is repaired on a cluster that failed after its change had arrived", async () => {
   const checks = [{ name: "errors", promql: "errors", max: 0.5 }];
@@ -178,4 +178,18 @@ test("drift of a held label is repaired while a label that was taken over waits 
   await fleet.labelByHand("try", { site: "theirs" });
   await fleet.advance(15 * MINUTE);
   expect(fleet.live("try").resourceLabels).toMatchObject({ team: "old", site: "ours" });
+});
+
+test("a pause also stops a cluster that failed to restore its old values, and is still trying", async () => {
+  const fleet = await createFleet({ waves: [{ name: "all", soak: "10h" }] });
+  await fleet.change(team("new"));
+  await fleet.until("Soaking");
+  fleet.sim.injectFault({ rpc: "SetLabels", times: 1, code: 7, message: "Permission denied." });
+  const id = await fleet.change(team("old"));
+  while (!Object.values(await fleet.progress(id)).includes("Failed")) await fleet.advance(SECOND);
+  await fleet.steer("pause", id);
+  await fleet.expectNoWrite();
+  await fleet.steer("resume", id);
+  await fleet.until("Done", id);
+  expect(fleet.teams()).toEqual(["old", "old", "old"]);
 });

@@ -1,5 +1,5 @@
 /** All that the controller decides from. */
-import { type ClusterPhase, type Holdback, holdbackToken, isRunning } from "../../plan/core/holdback.ts";
+import { type ClusterPhase, type Holdback, holdbackToken, isRunning, sendsSteps } from "../../plan/core/holdback.ts";
 import { isUnderWay } from "../../plan/state/pending-writes.ts";
 import type { WaveProgress } from "../../plan/wave-progress.ts";
 import { NewerFormat } from "../../reconcile/envelopes.ts";
@@ -77,7 +77,7 @@ export function edited(seen: Seen, edit: Partial<Holdback>): Seen {
 /** Work that cannot be taken back may still be running, and the cluster keeps its place until that ends. */
 export const isFinishing = ({ writing }: Seen, { left }: Holdback): boolean => writing && left !== undefined;
 
-export const stopped = (seen: Seen): Seen => (isRunning(seen.holdback) ? edited(seen, { stopped: true }) : seen);
+export const stopped = (seen: Seen): Seen => (sendsSteps(seen.holdback) ? edited(seen, { stopped: true }) : seen);
 
 /** A rollout that only restores old values needs no soak, check or approval. */
 export const isQuick = (all: Seen[]): boolean =>

@@ -68,6 +68,10 @@ export const isReleased = ({ phase, back }: Holdback): boolean =>
 /** Whether its steps are let through now. */
 export const isRunning = ({ phase, stopped }: Holdback): boolean => phase === "Updating" && !stopped;
 
+/** What a halt or a pause must stop. A cluster that failed to restore its old values is still trying. */
+export const sendsSteps = (holdback: Holdback): boolean =>
+  isRunning(holdback) || (holdback.phase === "Failed" && !holdback.back && !holdback.stopped);
+
 /** Whether the cluster's controls list it. */
 export const isListed = ({ changes, retired, phase }: Holdback): boolean =>
   changes.length > 0 && !retired && phase !== "Superseded";

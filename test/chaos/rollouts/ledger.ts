@@ -69,6 +69,8 @@ export interface Cluster {
   disturbedUntil: number;
   /** The pool or keys that a write added after its lease. Unlike a changed value, they are not put back as drift. */
   addedLate: Set<string>;
+  /** The paths of which GKE has ignored a write. */
+  ignored: Set<string>;
   /** When a user last took it out of its rollout, with `--now` or in the Firestore console. */
   takenOutAt: number;
   /** The operation that a release started last, unless the cluster has been taken out since that was decided. */
@@ -85,6 +87,7 @@ export function createLedger(scheduler: Scheduler, verdict: Verdict, strategy: S
       ),
       voided: new Set(),
       addedLate: new Set(),
+      ignored: new Set(),
       metric: { value: 0, since: 0 },
       evictedAt: 0,
       disturbedUntil: 0,

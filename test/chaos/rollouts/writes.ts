@@ -88,6 +88,7 @@ function monitorWrite(ledger: Ledger, cluster: Cluster, call: Call, intent: Inte
     if (late) cluster.disturbedUntil = scheduler.lastOperationEnd + TIMING.settle;
     for (const [path, value] of changes) {
       if (late && truth[path] === undefined) cluster.addedLate.add(path);
+      if (call.fault.gke?.effect === "ignore") cluster.ignored.add(path);
       const permit = intent?.permits.get(path)?.get(value);
       expect(permit, "no cluster changes before its wave", () => what);
       const mover = permit?.member ?? permit?.back;
