@@ -208,7 +208,7 @@ async function leaveBehind(
     // What has been begun is known only once nothing more can begin.
     const { record } = seenIn({ cluster, holdback: from }, await ports.store.read("state", cluster));
     const back = isReleased(from) || from.changes.some(({ earlier }) => earlier) ? takenBack(from, record.begun) : from;
-    const to = isRunning(from) ? { ...from, stopped: true } : { ...back, ...skipped };
+    const to = sendsSteps(from) ? { ...from, stopped: true } : { ...back, ...skipped };
     if ((await commitMove(ports, { cluster, from, to }, [])) && to.phase === "Skipped") return ok(undefined);
   }
   throw new Error(`Someone else keeps changing ${cluster}; try again`);
