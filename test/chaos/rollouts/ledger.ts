@@ -21,6 +21,8 @@ export interface Member {
   begun: boolean;
   /** Its undo had begun when it was last stopped. */
   goingBack?: boolean;
+  /** It has been skipped or sent back at some time. */
+  wentBack?: boolean;
   /** When it was released, or when GKE ended the last operation that followed. */
   changedAt: number;
   releasedAt: number;
@@ -134,6 +136,7 @@ export function enforce(cluster: Cluster, path: string) {
 /** An undo or a skip may go back past several rollouts that took over from each other. */
 export function permitOldValues(member: Member) {
   const { cluster, paths, phase } = member;
+  member.wentBack = true;
   // A skip acts at once, and takes no place.
   const back = phase === "GoingBack" ? member : undefined;
   for (const path of paths) {

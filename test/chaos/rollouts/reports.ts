@@ -95,9 +95,9 @@ function onRelease(ledger: Ledger, member: Member, began: number) {
 function onDone(ledger: Ledger, member: Member) {
   const { cluster, paths, releasedAt } = member;
   const truth = ledger.truth(cluster);
-  // Where reverts have left the value as it was at first, a repair that GKE ignores is not the rollout's.
-  const isIgnoredRepair = (path: string) => member.restored.includes(path) && cluster.ignored.has(path);
-  const lacking = paths.filter((path) => truth[path] !== cluster.stored[path] && !isIgnoredRepair(path));
+  // Where reverts have left the value as it was at first, or a skip has put it back, what is left is a repair.
+  const isRepair = (path: string) => member.restored.includes(path) && (member.wentBack || cluster.ignored.has(path));
+  const lacking = paths.filter((path) => truth[path] !== cluster.stored[path] && !isRepair(path));
   if (cluster.disturbedUntil < releasedAt)
     ledger.expect(
       lacking.length === 0,
