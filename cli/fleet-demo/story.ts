@@ -7,6 +7,7 @@ import type { Result } from "../../shared/api/result.ts";
 import { listRollouts, steerRollout } from "../../shared/api/rollouts.ts";
 import { readViews, statusesOf } from "../../shared/api/statuses.ts";
 import type { RolloutPhase } from "../../shared/fleet/rollout/view-types.ts";
+import { HOUR } from "../../shared/plan/core/timing.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import type { Phase } from "../../shared/status/resource-status.ts";
@@ -18,8 +19,6 @@ export interface Stage {
   /** Lets time pass until the condition holds. */
   until: (holds: () => Promise<boolean>) => Promise<void>;
 }
-
-const HOUR = 3_600_000;
 
 function valueOf<T>(result: Result<T>): T {
   if (!result.ok) throw new Error(`The demo was refused: ${JSON.stringify(result.refusal)}`);

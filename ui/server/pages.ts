@@ -8,6 +8,7 @@ import { createDetails, gapsIn } from "./sources/details.ts";
 import { createFindings } from "./sources/findings.ts";
 import type { Mirror, Mirrored } from "./sources/mirror.ts";
 import type { ConsoleOptions } from "./sources/options.ts";
+import { valueOf } from "./sources/patience.ts";
 import type { Snapshot } from "./sources/snapshot.ts";
 import { clusterPage } from "./views/cluster.ts";
 import { type Overview, overviewOf } from "./views/overview.ts";
@@ -52,7 +53,7 @@ export function createPages(options: ConsoleOptions, mirror: Mirror): ReadPage {
     const findings = await readFindings(snapshot, fanOut?.tick);
     const inputs = [snapshot, findings, heardAt];
     if (last?.inputs.every((input, index) => input === inputs[index])) return last.overview;
-    const entries = findings && "value" in findings ? findings.value : [];
+    const entries = valueOf(findings) ?? [];
     last = { inputs, overview: overviewOf(snapshot, entries, gapsIn("the inventory", findings), clock.now()) };
     return last.overview;
   }

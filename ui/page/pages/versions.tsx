@@ -1,5 +1,6 @@
 /** Each minor as a bar from today to its end of support. */
 import type { JSX } from "preact";
+import { DAY } from "../../../shared/plan/core/timing.ts";
 import { groupBy } from "../../../shared/spec/group-by.ts";
 import { compareVersions } from "../../../shared/spec/versions.ts";
 import type { ClusterRow } from "../../protocol/fleet.ts";
@@ -9,11 +10,10 @@ import { Icon, type Shape, type Tone } from "../parts/badge.tsx";
 import { count } from "../parts/text.tsx";
 import { minorIn } from "./filters.ts";
 
-const DAY = 86_400_000;
 /** As for the inventory's finding. */
 const WARNING_DAYS = 60;
 
-export const daysUntil = (date: string): number => Math.ceil((Date.parse(date) - now()) / DAY);
+const daysUntil = (date: string): number => Math.ceil((Date.parse(date) - now()) / DAY);
 
 export function supportOf(date: string | null): { text: string; tone: Tone; shape: Shape } {
   if (!date) return { text: "Unknown", tone: "idle", shape: "dash" };

@@ -5,6 +5,7 @@ import { showDuration } from "../../../shared/spec/time.ts";
 import type { WavePicture } from "../../protocol/pages.ts";
 import { clusterAddress } from "../client/address.ts";
 import { Icon, LOOKS } from "../parts/badge.tsx";
+import { Meter } from "../parts/meter.tsx";
 import { useNow, useSome } from "../parts/text.tsx";
 
 /** Past this many, tiles have no room for names. */
@@ -14,9 +15,7 @@ function Soak({ from, until }: { from: number; until: number }): JSX.Element {
   const left = Math.max(0, until - useNow(1000));
   return (
     <div class="soak ink busy">
-      <span class="meter" aria-hidden="true">
-        <span style={{ width: `${Math.max(0, 100 - (100 * left) / Math.max(until - from, 1))}%` }} />
-      </span>
+      <Meter percent={Math.max(0, 100 - (100 * left) / Math.max(until - from, 1))} />
       <span>
         <Icon shape="clock" /> {left > 0 ? `${showDuration(left)} of its soak left` : "Its soak is ending"}
       </span>

@@ -1,6 +1,7 @@
 /** Shows what an action will do, and asks. The preview never changes under the reader: the server refuses a stale one. */
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import { HOUR } from "../../../shared/plan/core/timing.ts";
 import type { Action, Confirmation, Preview, Reply } from "../../protocol/actions.ts";
 import { post, type Posted } from "../client/requests.ts";
 import { Icon } from "./badge.tsx";
@@ -8,7 +9,6 @@ import { LABELS } from "./buttons.tsx";
 import { Steps } from "./steps.tsx";
 import { Prose } from "./text.tsx";
 
-const HOUR = 3_600_000;
 const DURATIONS = {
   "Until it is resumed": 0,
   "1 hour": HOUR,

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { RolloutRow } from "../../protocol/fleet.ts";
 import { rolloutAddress } from "../client/address.ts";
 import { Badge } from "./badge.tsx";
+import { Meter } from "./meter.tsx";
 import { Ago, Prose } from "./text.tsx";
 
 export const RolloutTitle = ({ rollout: { id, message, strategy, author } }: { rollout: RolloutRow }): JSX.Element => (
@@ -38,9 +39,7 @@ function Item({ rollout }: { rollout: RolloutRow }): JSX.Element {
         )}
       </div>
       <div class="done">
-        <span class="meter" aria-hidden="true">
-          <span style={{ width: `${(100 * done) / Math.max(total, 1)}%` }} />
-        </span>
+        <Meter percent={(100 * done) / Math.max(total, 1)} />
         {done} of {total} done
       </div>
     </li>

@@ -7,7 +7,7 @@ import type { Step } from "../../protocol/fleet.ts";
 import { inWords, Tag } from "./badge.tsx";
 import { count, useSome, Value } from "./text.tsx";
 
-export const Changes = ({ changes }: { changes: Change[] }): JSX.Element => (
+const Changes = ({ changes }: { changes: Change[] }): JSX.Element => (
   <ul class="changes">
     {changes.map(({ path, from, to }) => (
       <li key={path}>

@@ -10,7 +10,7 @@ import { idOf } from "../../../shared/spec/names.ts";
 import { inParallel } from "../../../shared/spec/parallel.ts";
 import type { Mirror } from "./mirror.ts";
 import type { ConsoleOptions } from "./options.ts";
-import { createRecall, type Recall, type Recalled } from "./patience.ts";
+import { createRecall, type Recall, type Recalled, valueOf } from "./patience.ts";
 import type { KnownCluster } from "./snapshot.ts";
 
 export interface LiveCluster {
@@ -42,8 +42,6 @@ async function readLive(gke: ReadOnlyGke, name: string): Promise<LiveCluster | u
   const sizes = await inParallel(poolsOf(read.value), (pool) => readSizes(gke, pool));
   return { cluster: read.value, sizes: new Map(sizes.flat()) };
 }
-
-const valueOf = <T>(answer: Recalled<T>): T | undefined => (answer && "value" in answer ? answer.value : undefined);
 
 export function gapsIn(what: string, answer: Recalled<unknown>): string[] {
   if (!answer) return [`Still reading ${what}.`];

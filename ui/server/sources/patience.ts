@@ -20,6 +20,9 @@ export function oneAtATime(): (work: () => Promise<void>) => Promise<void> {
 /** Nothing while the first read is under way. */
 export type Recalled<T> = { value: T } | { error: unknown } | undefined;
 
+export const valueOf = <T>(answer: Recalled<T>): T | undefined =>
+  answer && "value" in answer ? answer.value : undefined;
+
 export type Recall<T> = (wanted: { key?: string; maxAge: number }, read: () => Promise<T>) => Promise<Recalled<T>>;
 
 /** Keeps the last answer, and reads again when the key changes or the answer grows old. */

@@ -1,5 +1,6 @@
 /** Each declared value beside the one that GKE holds. */
 import { declaredName, desiredOf } from "../../../shared/fields/desired.ts";
+import { pathsMeet } from "../../../shared/fields/exclusive.ts";
 import { isIgnored } from "../../../shared/fields/ignore.ts";
 import { comparableOf } from "../../../shared/fields/observed.ts";
 import type { EffectiveSpec } from "../../../shared/plan/core/effective-spec.ts";
@@ -25,7 +26,7 @@ const OWN_FIELDS: Record<string, (live: LiveResource) => Json | undefined> = {
   nodeCount: ({ sizes }) => (new Set(sizes).size === 1 ? sizes?.[0] : sizes),
 };
 
-const overlaps = (a: string, b: string): boolean => `${a}.`.startsWith(`${b}.`) || `${b}.`.startsWith(`${a}.`);
+const overlaps = (a: string, b: string): boolean => pathsMeet(a.split("."), b.split("."));
 
 function liveReader({ kind }: EffectiveSpec, live: LiveResource | undefined): (path: Path) => Json | undefined {
   if (!live) return () => undefined;
