@@ -7,8 +7,9 @@ import { createInterface } from "node:readline";
  * interface, so `listen` is bound to 127.0.0.1 first. On request the process lists the CommonJS and ES modules it loaded.
  */
 const PRELOAD = `
-  import { Server } from "node:http";
   import { registerHooks } from "node:module";
+  // An import of node:http would also load fetch, and add its time to a cold start.
+  const { Server } = process.getBuiltinModule("node:http");
   const listen = Server.prototype.listen;
   Server.prototype.listen = function (_, ready) {
     return listen.call(this, 0, "127.0.0.1", () => (ready?.(), process.send(this.address().port)));

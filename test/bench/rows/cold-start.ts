@@ -10,7 +10,8 @@ import { startSimulator } from "../simulator.ts";
 const PROJECT = "our-cold";
 /** The emulators are slow at first, and the first run fills the disk cache. */
 const WARM_UPS = 2;
-const RUNS = 5;
+/** Single starts vary by a third. */
+const RUNS = 21;
 const TARGET = 1.5;
 
 async function timeFirstAnswer({ start }: Services, target: string, resource: string, env = {}) {
