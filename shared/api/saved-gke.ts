@@ -1,5 +1,5 @@
 /** GKE as a file saw it: the output of `gcloud container clusters describe` or `list`, or a Cloud Asset export. */
-import { parseAllDocuments } from "yaml";
+import { parseAllDocuments, visit, type YAMLMap } from "yaml";
 import { CODE } from "../reconcile/errors.ts";
 import type { GkeResult } from "../reconcile/ports.ts";
 import { getAt, isObject, type Json, type JsonObject, textOf } from "../spec/json.ts";
@@ -8,10 +8,17 @@ import type { ReadOnlyGke } from "./preview.ts";
 
 const HOW = "Save it with `gcloud container clusters describe NAME --format=json`, or with `list`.";
 
-/** gcloud prints no aliases and no repeated keys. `toJS` throws a ReferenceError at an alias. */
+/** Two outputs of `describe` in a row would read as one cluster. The library's `uniqueKeys` takes quadratic time. */
+function refuseRepeatedKeys(_: unknown, { items }: YAMLMap): void {
+  if (new Set(items.map(({ key }) => String(key))).size < items.length)
+    throw new Error(`It repeats a key. Is a line with --- missing between two clusters? ${HOW}`);
+}
+
+/** gcloud prints no aliases. `toJS` throws a ReferenceError at one. */
 function yamlValues(text: string): Json[] {
   const documents = parseAllDocuments(text, { uniqueKeys: false, prettyErrors: false, logLevel: "error" });
   if (documents.some(({ errors }) => errors.length > 0)) throw new SyntaxError();
+  for (const document of documents) visit(document, { Map: refuseRepeatedKeys });
   return documents.map((document) => document.toJS({ maxAliasCount: 0 })).filter((value) => value !== null);
 }
 

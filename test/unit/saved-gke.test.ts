@@ -43,3 +43,10 @@ test("--live reads one describe as YAML, and a list of no clusters", () => {
 test("assets without their data are not taken for missing clusters", () => {
   expect(() => savedGke([{ assetType: "container.googleapis.com/Cluster" }])).toThrow("--content-type=resource");
 });
+
+test.each([
+  ["two describes with no --- between them", clusters.map((live) => stringify(live)).join("")],
+  ["a key repeated further in", `${stringify(cluster("a"))}resourceLabels:\n  team: shop\n  team: web\n`],
+])("--live refuses %s, since one value would be lost", (_, text) => {
+  expect(() => parseSaved(text)).toThrow("It repeats a key. Is a line with --- missing");
+});
