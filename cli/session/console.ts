@@ -1,6 +1,6 @@
 import type { Stack } from "../../infra/local/stack.ts";
 import type { ConsoleOptions } from "../../ui/server/sources/options.ts";
-import { type RunningConsole, serveConsole } from "../../ui/server/serve.ts";
+import type { RunningConsole } from "../../ui/server/serve.ts";
 import { type Args, type Context, Failure, type Installation } from "../io/context.ts";
 import { accessAdvice, showInstallation, withGke } from "./installation.ts";
 import { failureOf } from "./refusals.ts";
@@ -27,6 +27,8 @@ export async function startConsole(
     advise: (error) => accessAdvice(installation, error),
     ...own,
   };
+  // `gker dev --exit-when-settled` serves no console, and need not load one.
+  const { serveConsole } = await import("../../ui/server/serve.ts");
   return serveConsole(options).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "EADDRINUSE" ? new Failure(`Port ${options.port} is in use. Choose another --port.`) : error;
   });

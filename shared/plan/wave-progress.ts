@@ -11,6 +11,7 @@ import {
   type Holdback,
   holdbackToken,
   isReleased,
+  originalOf,
 } from "./core/holdback.ts";
 import type { PlanInput } from "./core/input.ts";
 import { actionOf, type Step, stepKey, summarise } from "./core/step.ts";
@@ -120,7 +121,7 @@ function begunBy(change: HeldChange, step: Step, old: Begun | undefined): Begun 
 }
 
 /** Only then does the way back need GKE's own value. */
-const wasUndeclared = ({ from, earlier }: HeldChange): boolean => (earlier ? earlier.from : from) === undefined;
+const wasUndeclared = (change: HeldChange): boolean => originalOf(change) === undefined;
 
 /** Whether it is one key of a map or of the taints. */
 export function isKey({ resource, path }: HeldChange): boolean {

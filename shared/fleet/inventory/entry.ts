@@ -5,6 +5,9 @@ import { SEVERITIES, type Severity } from "../../spec/severity.ts";
 
 export type FindingKind = "EndOfSupport" | "SecurityBulletin" | "DeprecatedApi" | "VersionSkew" | "Rule";
 
+/** How long before its end of support a minor is a finding. */
+export const SUPPORT_WARNING_DAYS = 60;
+
 export interface Risk {
   kind: FindingKind;
   severity: Severity;

@@ -10,7 +10,7 @@ import { type Json, textOf } from "../../spec/json.ts";
 import { idOf } from "../../spec/names.ts";
 import { inParallel } from "../../spec/parallel.ts";
 import { minorName, minorOf } from "../../spec/versions.ts";
-import type { Entry, Risk } from "./entry.ts";
+import { type Entry, type Risk, SUPPORT_WARNING_DAYS } from "./entry.ts";
 
 /** Dates. It is stored as it stands, so it may only gain fields. */
 interface Support {
@@ -25,7 +25,6 @@ export type Sample = Pick<Entry, "resource" | "version" | "channel">;
 
 /** The one that was asked about may have gone since it was listed, or be in a project that may not be read. */
 const TRIES = 3;
-const WARNING_DAYS = 60;
 
 /** GKE gives a bare date or a whole time. */
 const dateIn = (value: Json | undefined): string | undefined => /^\d{4}-\d\d-\d\d/.exec(textOf(value))?.[0];
@@ -70,7 +69,7 @@ function riskOf(minor: string, date: string, now: number): Risk[] {
       },
     ];
   const message = `Support for ${minor} ends on ${date}. Raise the version before GKE does.`;
-  return days <= WARNING_DAYS ? [{ ...common, severity: "medium", message }] : [];
+  return days <= SUPPORT_WARNING_DAYS ? [{ ...common, severity: "medium", message }] : [];
 }
 
 export function supportOf(

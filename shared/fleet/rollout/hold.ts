@@ -2,7 +2,7 @@
 import { pathsMeet, rivalsOf } from "../../fields/exclusive.ts";
 import type { RawSpec } from "../../plan/core/effective-spec.ts";
 import { changesBetween, keepChanges, specsInForce, withoutVoid } from "../../plan/core/held-values.ts";
-import { changeKey, type HeldChange, type Holdback, isReleased } from "../../plan/core/holdback.ts";
+import { changeKey, type HeldChange, type Holdback, isReleased, originalOf } from "../../plan/core/holdback.ts";
 import { getAt, type JsonObject, objectOf, sameJson } from "../../spec/json.ts";
 import { kindOf } from "../../spec/names.ts";
 import { selects, type Strategy, waveIndexOf, wavesOf } from "../../spec/strategy.ts";
@@ -74,16 +74,11 @@ const isGoingOn = ({ phase, back, attempt = Infinity }: Holdback, resumes = 0): 
 function unarrived(holdback: Holdback): HeldChange[] {
   if (holdback.phase === "Done") return [];
   if (!isReleased(holdback)) return holdback.changes.filter(({ earlier }) => earlier);
-  return holdback.changes.map(({ resource, path, from, to, earlier }) => ({
-    resource,
-    path,
-    from: to,
-    to,
-    earlier: {
-      rollouts: [...(earlier?.rollouts ?? []), holdback.rollout].slice(-10),
-      from: earlier ? earlier.from : from,
-    },
-  }));
+  return holdback.changes.map((change) => {
+    const { resource, path, to, earlier } = change;
+    const rollouts = [...(earlier?.rollouts ?? []), holdback.rollout].slice(-10);
+    return { resource, path, from: to, to, earlier: { rollouts, from: originalOf(change) } };
+  });
 }
 
 function withUnarrived(changes: HeldChange[], taken: Holdback[]): HeldChange[] {
@@ -103,7 +98,7 @@ function restores(changes: HeldChange[], taken: Holdback[]): boolean {
     const { holdback, change } = old.get(changeKey(each)) ?? {};
     if (!holdback || !change) return false;
     if (holdback.restores) return sameJson([each.to], [change.to]);
-    const original = change.earlier ? change.earlier.from : change.from;
+    const original = originalOf(change);
     return sameJson([each.to], [each.path[0] === "state" ? (original ?? "absent") : original]);
   });
 }

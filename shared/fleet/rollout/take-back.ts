@@ -3,7 +3,7 @@ import { canonicalSpec } from "../../fields/desired.ts";
 import type { Rule } from "../../fields/rule.ts";
 import { offValue } from "../../fields/switches.ts";
 import { rowFor } from "../../fields/table.ts";
-import { changeKey, type HeldChange, type Holdback, showChange } from "../../plan/core/holdback.ts";
+import { changeKey, type HeldChange, type Holdback, originalOf, showChange } from "../../plan/core/holdback.ts";
 import { type BegunChanges, isKey } from "../../plan/wave-progress.ts";
 import { clip, isEmptyObject, type Json, leavesOf, type Path, setAt } from "../../spec/json.ts";
 import { kindOf } from "../../spec/names.ts";
@@ -63,8 +63,7 @@ function wayBack(change: HeldChange, arrived: boolean): Way {
   return { change: { ...change, from: old.from, ...(undeclared && { undeclared }) } };
 }
 
-const asBeforeAll = ({ earlier, ...change }: HeldChange): HeldChange =>
-  earlier ? { ...change, from: earlier.from } : change;
+const fromOriginal = (change: HeldChange): HeldChange => ({ ...change, from: originalOf(change), earlier: undefined });
 
 const LISTED = 50;
 
@@ -72,7 +71,7 @@ const LISTED = 50;
 export function takenBack(given: Holdback, begun: BegunChanges | undefined): Holdback {
   const holdback = withRecorded(given, begun);
   const pools = new Set(holdback.changes.filter((change) => change.begun?.poolStep).map(({ resource }) => resource));
-  const ways = holdback.changes.map(asBeforeAll).map((change) => ({
+  const ways = holdback.changes.map(fromOriginal).map((change) => ({
     shown: showChange(change),
     ...(pools.has(change.resource)
       ? { left: "the pool's creation, replacement or deletion has begun" }

@@ -76,6 +76,9 @@ export const sendsSteps = (holdback: Holdback): boolean =>
 export const isListed = ({ changes, retired, phase }: Holdback): boolean =>
   changes.length > 0 && !retired && phase !== "Superseded";
 
+/** The value from before this rollout and from before any that it took over. */
+export const originalOf = ({ from, earlier }: HeldChange): Json | undefined => (earlier ? earlier.from : from);
+
 export const changeKey = ({ resource, path }: HeldChange): string => digest([resource, path]);
 
 /** `web: spec.config.spot`. It shows no value, so it can hold no secret. */

@@ -3,14 +3,11 @@ import { getAt, type Json, listOf, stableText } from "../../spec/json.ts";
 import type { Problem } from "../../status/resource-status.ts";
 import type { RawSpec } from "../core/effective-spec.ts";
 import { heldChanges, withoutChanges, withoutVoid } from "../core/held-values.ts";
-import { type Background, type HeldChange, type Holdback, isReleased } from "../core/holdback.ts";
+import { type Background, type HeldChange, type Holdback, isReleased, originalOf } from "../core/holdback.ts";
 import { type Step, stepKey } from "../core/step.ts";
 
 export const stepText = (step: Step): string => stableText([stepKey(step), step.changes]);
 export const problemKey = ({ resource, path, reason }: Problem): string => stableText([resource, path, reason]);
-
-const asBefore = (change: HeldChange): HeldChange =>
-  change.earlier ? { ...change, from: change.earlier.from } : change;
 
 /** The specs that the holdback is moving the cluster away from. There are none for one that has not begun. */
 export function specsLeftBehind(specs: RawSpec[], holdbacks: Holdback[], holdback: Holdback): RawSpec[][] {
@@ -22,7 +19,9 @@ export function specsLeftBehind(specs: RawSpec[], holdbacks: Holdback[], holdbac
   const sides = [
     ...(holdback.back ? [[]] : []),
     ...(isReleased(holdback) ? [changes] : []),
-    ...(changes.some(({ earlier }) => earlier) ? [changes.map(asBefore)] : []),
+    ...(changes.some(({ earlier }) => earlier)
+      ? [changes.map((change) => ({ ...change, from: originalOf(change) }))]
+      : []),
   ];
   return sides.map((side) => withoutChanges(specs, [...others, ...side]));
 }

@@ -1,5 +1,6 @@
 /** Each minor as a bar from today to its end of support. */
 import type { JSX } from "preact";
+import { SUPPORT_WARNING_DAYS } from "../../../shared/fleet/inventory/entry.ts";
 import { DAY } from "../../../shared/plan/core/timing.ts";
 import { groupBy } from "../../../shared/spec/group-by.ts";
 import { compareVersions } from "../../../shared/spec/versions.ts";
@@ -10,9 +11,6 @@ import { Icon, type Shape, type Tone } from "../parts/badge.tsx";
 import { count } from "../parts/text.tsx";
 import { minorIn } from "./filters.ts";
 
-/** As for the inventory's finding. */
-const WARNING_DAYS = 60;
-
 const daysUntil = (date: string): number => Math.ceil((Date.parse(date) - now()) / DAY);
 
 export function supportOf(date: string | null): { text: string; tone: Tone; shape: Shape } {
@@ -21,7 +19,7 @@ export function supportOf(date: string | null): { text: string; tone: Tone; shap
   if (days <= 0)
     return { text: days === 0 ? "Ended today" : `Ended ${count(-days, "day")} ago`, tone: "bad", shape: "alert" };
   const text = `${count(days, "day")} left`;
-  return days <= WARNING_DAYS ? { text, tone: "wait", shape: "clock" } : { text, tone: "good", shape: "tick" };
+  return days <= SUPPORT_WARNING_DAYS ? { text, tone: "wait", shape: "clock" } : { text, tone: "good", shape: "tick" };
 }
 
 /** A minor has two rows if some of its clusters have extended support. */
