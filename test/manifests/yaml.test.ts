@@ -69,6 +69,11 @@ describe("lines", () => {
     ["a: 1\n  b: 2", "2: not valid YAML or JSON: the indentation is wrong"],
     ["a: 'x\nb: 1\nc: 2", "2: not valid YAML or JSON: a quote or bracket is not closed"],
     ['{"a": "x"\n"b": 1}', "2: not valid YAML or JSON: a comma is missing"],
+    ['{\n "a": [\n  {\n   "b": 1\n  }\n  {"b": 2}\n ]\n}', "6: not valid YAML or JSON: a comma is missing"],
+    ['{\n"m": {\n"a":\n"c": "d"\n}\n},\n"z": 1\n}', "4: not valid YAML or JSON: a comma is missing"],
+    ['{\n"a": "b,\n"c": "d"\n}', "3: not valid YAML or JSON: a quote or bracket is not closed"],
+    ["a:\n  b: |\n    c\n\td: e\n    f", "4: not valid YAML or JSON: tabs cannot indent"],
+    ["a:\n  b: {c: d}: e", "2: not valid YAML or JSON: the indentation is wrong"],
     ["a: 1\nb: \u001b[0m", "2: not valid YAML or JSON: there is a control character"],
   ])("%j is refused, and the next document is read", (text, fault) => {
     const { values, faults } = parse(`${text}\n---\nz: 1`);

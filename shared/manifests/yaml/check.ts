@@ -60,6 +60,9 @@ function checkPairs(reader: Reader, map: YAMLMap, lineAt: LineAt): void {
   for (const pair of map.items) {
     const { line } = locate(pair.key, lineAt);
     const name = isScalar(pair.key) ? (pair.key.value === null ? "null" : pair.key.source) : undefined;
+    // The library reads `a: {b: c}: d` as two pairs, the second with no key.
+    if (isScalar(pair.key) && pair.key.type === "PLAIN" && pair.key.source === "")
+      throw new Refusal(line, FAULTS.noKey);
     const mergeFault = isMerge(pair) && !mergedBy(pair).every(isMap) ? FAULTS.merge : undefined;
     const message = mergeFault ?? keyFault(name, firstLines.get(name));
     if (message) reader.report({ line, message });

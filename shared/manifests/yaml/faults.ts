@@ -3,8 +3,11 @@ import { LIMITS } from "../../spec/limits.ts";
 import { FILE_NESTING, MEMBERS } from "./limits.ts";
 
 const UNEXPECTED = "unexpected text; check the indentation, and that --- separates documents";
+const UNCLOSED = "a quote or bracket is not closed, or what it holds is not indented enough";
+const MISPLACED = 'the indentation is wrong, or a value that holds ": " or starts with a symbol needs quotes';
 
 export const FAULTS = {
+  noKey: `not valid YAML or JSON: ${MISPLACED}`,
   stray: `not valid YAML or JSON: ${UNEXPECTED}`,
   size: `the limit on file size is ${LIMITS.fileBytes / 2 ** 20} MiB`,
   nesting: `the limit on nesting is ${LIMITS.nesting} levels in a manifest, and ${FILE_NESTING} in other documents`,
@@ -41,19 +44,13 @@ const LEFTOVERS: [RegExp, string][] = [
 
 /** Our words for the library's errors. Its own are never shown, as some quote the input, which may be a password. */
 const CAUSES: [RegExp, string][] = [
-  [/^TAB_AS_INDENT/, "tabs cannot indent; use spaces"],
+  [/^TAB_AS_INDENT|Block scalar.* tabbed/, "tabs cannot indent; use spaces"],
   [/^BAD_DQ_ESCAPE/, "a backslash in double quotes starts no known escape; use single quotes"],
-  [
-    /Missing closing|must end with|and end with/,
-    "a quote or bracket is not closed, or what it holds is not indented enough",
-  ],
+  [/Missing closing|must end with|and end with|^MULTILINE.* quoted/, UNCLOSED],
   [/(Missing|Unexpected) ,|empty item|^BLOCK_IN_FLOW/, "a comma is missing, or there is one too many"],
   [/Implicit/, "a key needs a colon and a space after it"],
   [/Block scalar header|^BAD_ALIAS/, UNEXPECTED],
-  [
-    /^(BAD_|BLOCK_AS)|without -|midline/,
-    'the indentation is wrong, or a value that holds ": " or starts with a symbol needs quotes',
-  ],
+  [/^(BAD_|BLOCK_AS)|without -|midline/, MISPLACED],
 ];
 
 /** The offset at which the text stops making sense. The library points to the end of what still did. */
@@ -64,16 +61,28 @@ function offsetOf({ code, message, pos }: YAMLError, text: string): number {
   return from + text.slice(from).search(/\S|$/);
 }
 
+/** An error within brackets makes the library take them for a key, which it reports first, at their start. */
+const isEcho = ({ code, pos }: YAMLError, text: string): boolean =>
+  code === "MULTILINE_IMPLICIT_KEY" && /^[[{]$/.test(text.slice(...pos));
+
+/** The words that `CAUSES` knows for the text at an error. `lead` is what stands before it on its line. */
+function surroundings({ pos }: YAMLError, text: string, lead = ""): string {
+  const words = { midline: /\S/.test(lead), tabbed: lead.includes("\t"), quoted: text[pos[0]] === '"' };
+  return Object.entries(words)
+    .flatMap(([word, holds]) => (holds ? word : []))
+    .join(" ");
+}
+
 /** Explains the first syntax error. A line that runs into the next causes two: one has the place, one the cause. */
 export function explain(first: YAMLError, second: YAMLError | undefined, text: string): [number, string] {
-  if (second?.code === "BAD_SCALAR_START" && second.pos[0] <= first.pos[0]) return explain(second, undefined, text);
+  if (second && (isEcho(first, text) || (second.code === "BAD_SCALAR_START" && second.pos[0] <= first.pos[0])))
+    return explain(second, undefined, text);
   const ranOn = first.code === "BLOCK_AS_IMPLICIT_KEY" && second?.code === "MULTILINE_IMPLICIT_KEY";
   const offset = offsetOf(ranOn ? second : first, text);
   const before = text.slice(0, offset).split("\n");
   const nearby = text.split("\n", before.length).slice(-3).join("\n");
-  const { code, message } =
-    first.code === "MULTILINE_IMPLICIT_KEY" && second?.code === "BLOCK_IN_FLOW" ? second : first;
-  const reason = `${code} ${message} ${before.at(-1)?.trim() ? "midline" : ""}`;
+  const telling = first.code === "MULTILINE_IMPLICIT_KEY" && second?.code === "BLOCK_IN_FLOW" ? second : first;
+  const reason = `${telling.code} ${telling.message} ${surroundings(first, text, before.at(-1))}`;
   const [, cause = UNEXPECTED] =
     LEFTOVERS.find(([pattern]) => pattern.test(nearby)) ?? CAUSES.find(([pattern]) => pattern.test(reason)) ?? [];
   return [offset, `not valid YAML or JSON: ${cause}`];
