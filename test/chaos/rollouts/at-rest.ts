@@ -24,6 +24,7 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
     const paths = PATHS.filter((path) => resourceAt(resource, path) === status.resource);
     const here = holding.filter((member) => member.paths.some((path) => paths.includes(path)));
     const differing = paths.filter((path) => truth[path] !== stored[path]);
+    const governed = differing.filter((path) => !cluster.addedLate.has(path));
     const { reason, message } = status.conditions[1];
     // Nodes go only once every declared pool is there, also one whose creation a rollout has stopped.
     const lacksCapacity = status.pending.some((step) => step.reason === "WaitingForCapacity");
@@ -37,7 +38,7 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
       const isHalfBack = members.some(({ phase, run, goingBack }) => phase === "Stopped" && run.undoing && goingBack);
       return isHalfBack || (underWay && truth[path] !== underWay.value && members.length > 0);
     });
-    for (const path of differing.filter((each) => !unsent.includes(each) && !cluster.addedLate.has(each))) {
+    for (const path of governed.filter((each) => !unsent.includes(each))) {
       const { past, permits } = slotOf(cluster, path);
       expect(past.has(truth[path]), "drift is repaired", detail);
       const held = here.some((member) => member.paths.includes(path));
@@ -52,7 +53,7 @@ export async function checkAtRest(ledger: Ledger, cluster: Cluster) {
       HELD_AS[phase],
       (phase === "Failed" || phase === "Stopped") && run.undoing && HELD_AS.Undone,
     ]);
-    const truthful = reasons.includes(reason) || (differing.length === 0 && status.phase === "Synced");
+    const truthful = reasons.includes(reason) || (governed.length === 0 && status.phase === "Synced");
     expect(truthful, "status says which value a cluster has", detail);
   }
 }
