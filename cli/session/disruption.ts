@@ -6,7 +6,7 @@ import type { ResourceStep } from "../../shared/api/statuses.ts";
 import type { ClusterView } from "../../shared/api/view.ts";
 import { rowFor } from "../../shared/fields/table.ts";
 import { clusterOf, kindOf } from "../../shared/spec/names.ts";
-import type { Reason } from "../../shared/status/reasons.ts";
+import { isHeldReason, type Reason } from "../../shared/status/reasons.ts";
 import type { Context } from "../io/context.ts";
 import { labelsAmong, someOf } from "../render/names.ts";
 import { previewApply } from "./consequences.ts";
@@ -14,17 +14,9 @@ import type { Session } from "./installation.ts";
 
 const FEW = 3;
 
-/** A step with one of these reasons does not start by this apply. */
-const HELD: (Reason | undefined)[] = [
-  "Paused",
-  "Observing",
-  "NeedsApproval",
-  "AdoptionNeedsApproval",
-  "PruneNeedsApproval",
-  "WouldEvictPool",
-  "OutsideWindow",
-  "WaitingForWave",
-];
+/** A step that waits for capacity starts once the pools of the same apply are there. */
+const startsByApply = (heldBy: Reason | undefined): boolean =>
+  !heldBy || heldBy === "WaitingForCapacity" || !(heldBy === "WaitingForWave" || isHeldReason(heldBy));
 
 function warn({ terminal }: Context, verb: string, resources: string[]): void {
   const clusters = [...new Set(resources.map(clusterOf))];
@@ -52,7 +44,7 @@ export async function warnOfApply(context: Context, session: Session, prepared: 
   );
   if (prepared.options.now || clusters.length <= FEW) return;
   const planned = await previewApply(context, session, { ...prepared, clusters }, true).catch(() => undefined);
-  const steps = planned?.steps.filter(({ impact, heldBy }) => impact !== "none" && !HELD.includes(heldBy));
+  const steps = planned?.steps.filter(({ impact, heldBy }) => impact !== "none" && startsByApply(heldBy));
   if (steps) warn(context, "disrupts", resourcesOf(steps));
   else
     warn(

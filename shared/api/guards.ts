@@ -8,8 +8,8 @@ import { type Kind, kindOf } from "../spec/names.ts";
 import type { Edit } from "./document-changes.ts";
 import { validDocument } from "./documents.ts";
 
-export type Guard =
-  "mode" | "approval" | "window" | "onDelete" | "adopt" | "create" | "replace" | "deprecatedApis" | "ignore";
+/** A new policy key needs a row in `LOOSER`, unless it is left out here. */
+export type Guard = Exclude<keyof FullPolicy, "removeDefaultPool">;
 
 type IsLooser = (before: FullPolicy, after: FullPolicy, kind: Kind) => boolean;
 

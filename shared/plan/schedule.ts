@@ -20,7 +20,7 @@ const MAX_OPERATIONS = 20;
 const FARTHEST_REQUEUE = 7 * DAY;
 
 /** The removal of a replaced pool drains its nodes just as a recreation does. */
-const recreatesNodes = ({ state }: PlanInput, { impact, rpc, resource }: Step | PendingWrite): boolean =>
+const drainsNodes = ({ state }: PlanInput, { impact, rpc, resource }: Step | PendingWrite): boolean =>
   impact === "recreates-nodes" || (rpc === "DeleteNodePool" && stateOf(state, resource).successor !== undefined);
 
 function isReady({ state: { writes } }: PlanInput, step: PlannedStep, all: PlannedStep[]): boolean {
@@ -46,7 +46,7 @@ function clusterIsBusy({ state, observation: { cluster }, now }: PlanInput): boo
   return isChanging(cluster) && !onlyPoolsChange;
 }
 
-/** One cluster-level operation, or one on each of several pools, of which at most one recreates nodes. */
+/** One cluster-level operation, or one on each of several pools, of which at most one drains nodes. */
 export function startable(input: PlanInput, steps: PlannedStep[]): PlannedStep[] {
   if (clusterIsBusy(input)) return [];
   const running = input.state.writes.filter(isUnderWay);
@@ -59,15 +59,15 @@ export function startable(input: PlanInput, steps: PlannedStep[]): PlannedStep[]
   const upgradedByGke = changing.some(
     ({ name, status }) => status === "RECONCILING" && !running.some(({ pool }) => pool === name),
   );
-  let recreating = upgradedByGke || running.some((write) => recreatesNodes(input, write));
+  let draining = upgradedByGke || running.some((write) => drainsNodes(input, write));
   const start: PlannedStep[] = [];
   for (const step of ready) {
-    const recreates = recreatesNodes(input, step);
-    if (isClusterLevel(step) || busy.has(step.pool) || (recreates && recreating)) continue;
+    const drains = drainsNodes(input, step);
+    if (isClusterLevel(step) || busy.has(step.pool) || (drains && draining)) continue;
     if (running.length + start.length >= MAX_OPERATIONS) break;
     start.push(step);
     busy.add(step.pool);
-    recreating ||= recreates;
+    draining ||= drains;
   }
   return start;
 }

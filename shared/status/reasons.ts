@@ -1,3 +1,19 @@
+/** A step waits for a person, a time or another pool. */
+const HELD = {
+  RolloutStopped: "The step's rollout is paused or halted, or has failed on this cluster",
+  RolloutSkipped: "A rollout skipped the cluster, which keeps its old values",
+  RolloutUndone: "A rollout was undone, and the cluster keeps its old values",
+  Paused: "Someone paused it, or its mode is paused",
+  Observing: "Its mode is observe, or the deployment is read-only",
+  NeedsApproval: "policy.approval holds a step",
+  AdoptionNeedsApproval: "The reconciler did not create it, and taking it over would change it",
+  PruneNeedsApproval: "Pruning would delete a cluster, its last pool, or a pool that was pruned with it",
+  WouldEvictPool: "Changing the cluster's zones would take a pool out of zones of its own",
+  DeprecatedApiInUse: "policy.deprecatedApis holds a minor upgrade that removes an API in use, or may",
+  WaitingForCapacity: "The step takes nodes away, and another declared pool does not have its own yet",
+  OutsideWindow: "A disruptive step waits for policy.window",
+} as const;
+
 /** Every reason that status can give, with what it means. The runbook has an entry for each. */
 export const REASONS = {
   // Ready
@@ -24,19 +40,7 @@ export const REASONS = {
   GkeUnavailable: "GKE did not answer, or failed internally",
   LookupFailed: "The offered versions or a pool's size could not be read",
   WaitingForWave: "A rollout holds a change back until the cluster's wave",
-  // Held
-  RolloutStopped: "The step's rollout is paused or halted, or has failed on this cluster",
-  RolloutSkipped: "A rollout skipped the cluster, which keeps its old values",
-  RolloutUndone: "A rollout was undone, and the cluster keeps its old values",
-  Paused: "Someone paused it, or its mode is paused",
-  Observing: "Its mode is observe, or the deployment is read-only",
-  NeedsApproval: "policy.approval holds a step",
-  AdoptionNeedsApproval: "The reconciler did not create it, and taking it over would change it",
-  PruneNeedsApproval: "Pruning would delete a cluster, its last pool, or a pool that was pruned with it",
-  WouldEvictPool: "Changing the cluster's zones would take a pool out of zones of its own",
-  DeprecatedApiInUse: "policy.deprecatedApis holds a minor upgrade that removes an API in use, or may",
-  WaitingForCapacity: "The step takes nodes away, and another declared pool does not have its own yet",
-  OutsideWindow: "A disruptive step waits for policy.window",
+  ...HELD,
   // Stalled by the spec
   InvalidSpec: "The stored document does not pass validation",
   LimitExceeded: "The cluster's documents, or its troubled fields, pass a stated limit",
@@ -65,3 +69,5 @@ export const REASONS = {
 } as const;
 
 export type Reason = keyof typeof REASONS;
+
+export const isHeldReason = (reason: Reason): boolean => reason in HELD;

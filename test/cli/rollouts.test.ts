@@ -283,6 +283,20 @@ describe("with no strategy", () => {
     expect((await feed("apply", strategy(), ...pools("e2-small"))).err).not.toContain("at once");
   });
 
+  test("an upgrade that deprecated APIs hold does not count as a disruption", async () => {
+    const { feed, given, world } = quickShell();
+    const names = ["a", "b", "c", "d"];
+    const at = (version: string, policy = {}) => names.map((name) => cluster(name, { spec: { version }, policy }));
+    await given(...at("1.34"));
+    for (const name of names) {
+      const resource = `${PARENT}/clusters/${name}`;
+      world.sim.reportDeprecation({ resource, removedIn: "1.35", api: "/apis/old", userAgent: "cron/v1" });
+    }
+    const held = await feed("apply", ...at("1.35", { deprecatedApis: "hold" }));
+    expect([held.code, held.err]).toEqual([0, expect.not.stringContaining("at once")]);
+    expect((await feed("apply", ...at("1.35.0"))).err).toContain("This disrupts 4 clusters at once");
+  });
+
   test("apply succeeds without GKE, and does not ask it about harmless changes", async () => {
     const { gker, given } = quickShell();
     await given(...pools("e2-small"));

@@ -66,7 +66,7 @@ interface Common {
   capacity?: "grows" | "shrinks";
   /** Which pools it takes out of zones of their own, as a sentence. */
   evicts?: string;
-  /** It only prepares this later step, and starts when that one could. */
+  /** It only prepares this declared deletion, and starts when that could. A replacement's drain setting does not wait so. */
   prepares?: StepId;
   /** A pool that must be RUNNING at the moment when it starts. */
   needsRunning?: string;

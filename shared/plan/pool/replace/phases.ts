@@ -16,12 +16,15 @@ export type ReplacementPhase =
   /** The old pool is gone, and the successor is the document's pool from now on. */
   | "replaced";
 
-/** Only the successor's name is stored. The rest is read anew by each pass, so a crash at any point loses nothing. */
+/** Only the successor's name and creation error are stored. Each pass reads the rest anew, so a crash loses nothing. */
 export interface ReplacementFacts {
   /** What the document asks for the old pool. `protect`: it needs a replacement, and may not be deleted. */
   wanted: "keep" | "replace" | "protect";
   old: "present" | "stopping" | "gone";
-  /** `outdated`: it was made for an earlier spec, and does not match this one. */
+  /**
+   * `outdated`: it was made for an earlier spec, and does not match this one.
+   * `healthy`: no trouble is known. It may still be PROVISIONING; gates/successor.ts waits until it is RUNNING.
+   */
   successor: "none" | "outdated" | "unhealthy" | "healthy";
 }
 
