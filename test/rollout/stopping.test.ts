@@ -76,6 +76,20 @@ test("maxFailures lets that many clusters fail", async () => {
   expect(Object.values(await fleet.progress()).sort()).toEqual(["Done", "Done", "Failed"]);
 });
 
+test("a failed cluster whose operation still runs keeps its place from the next rollout", async () => {
+  const spec = { waves: [{ name: "all", maxConcurrent: 1 }], maxFailures: 1, deadline: "10m" };
+  const fleet = await createFleet(spec, machine("e2-small"), { simulator: { operationMs: 30 * MINUTE } });
+  const before = fleet.writes().length;
+  const first = await fleet.change(machine("e2-medium"), ["one"]);
+  await fleet.change(machine("e2-medium"), ["two"]);
+  await fleet.advance(25 * MINUTE);
+  expect(fleet.writes().slice(before)).toHaveLength(1);
+  expect(await fleet.progress(first)).toEqual({ one: "Failed" });
+  expect((await fleet.view(first)).waitingFor).toBe("The end of an operation on one in demo-project.");
+  await fleet.until("Done", first);
+  await fleet.untilWrites(before + 2);
+});
+
 test("a problem that the change does not touch neither fails nor holds it", async () => {
   const fleet = await createFleet();
   const stuck = { pool: { config: { serviceAccount: "other@demo-project.iam.gserviceaccount.com" } } };

@@ -6,7 +6,7 @@ import { clip } from "../../spec/json.ts";
 import { deadlineOf, soakOf, type Wave, wavesOf } from "../../spec/strategy.ts";
 import { edited, inPhase, isFinishing, isQuick, labelOf, namesOf, progressOf, type Seen, stopped } from "./facts.ts";
 import { doubtOf, judged, retried, type Terms } from "./judge.ts";
-import { admitted } from "./places.ts";
+import { admitted, stillBusy } from "./places.ts";
 import { isOver, type Rollout } from "./rollout.ts";
 import { takenBack } from "./take-back.ts";
 import type { RolloutPhase } from "./view-types.ts";
@@ -136,6 +136,11 @@ const failuresIn = ({ clusters }: Round): string => {
   return failed[0] ? `It failed on ${namesOf(failed)}. ${failed[0].holdback.message}` : "";
 };
 
+function lastOperations({ clusters }: Round): string | undefined {
+  const busy = stillBusy(clusters);
+  return busy.length > 0 ? `The end of an operation on ${namesOf(busy)}.` : undefined;
+}
+
 function throughWaves(given: Round, quick: boolean): Decision {
   const waves = wavesOf(given.rollout.spec);
   const isOpen = (wave: Wave): boolean => inPhase(membersOf(given, wave), "Queued", "Updating").length > 0;
@@ -146,8 +151,8 @@ function throughWaves(given: Round, quick: boolean): Decision {
     if (waiting) return waiting;
     round = { ...round, rollout: { ...round.rollout, soaked: [...new Set([...round.rollout.soaked, wave.name])] } };
   }
-  const doubt = quick ? undefined : doubts(round);
-  if (doubt) return settled(round, "Running", doubt);
+  const awaited = (quick ? undefined : doubts(round)) ?? lastOperations(round);
+  if (awaited) return settled(round, "Running", awaited);
   const retired = withEdits(round, inPhase(round.clusters, "Done"), (seen) => edited(seen, { retired: true }));
   return settled(retired, "Done", failuresIn(round));
 }
@@ -217,9 +222,10 @@ function backward(given: Round): Decision {
     round = withEdits(round, admit(round, wave, worstFirst), (seen) => sentBack(seen, given));
   }
   const open = round.clusters.filter(isOpen);
-  if (open.length === 0) return settled(round, "Undone", failuresIn(round) || (rollout.halted ?? ""));
+  const awaited = open.length > 0 ? waitOf(open) : lastOperations(round);
+  if (!awaited) return settled(round, "Undone", failuresIn(round) || (rollout.halted ?? ""));
   const movedAtOnce = inPhase(round.clusters, "Undone").length > inPhase(given.clusters, "Undone").length;
-  return settled(round, "Undoing", waitOf(open), movedAtOnce ? { dueAt: round.now } : {});
+  return settled(round, "Undoing", awaited, movedAtOnce ? { dueAt: round.now } : {});
 }
 
 export function decide(round: Round): Decision {
