@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import { applySpecs } from "../../shared/api/apply.ts";
 import { refusalOf, valueOf } from "../api/support.ts";
-import { MINUTE } from "../support/world.ts";
-import { createFleet, documentsOf, type Edit, machine, team, WAVES } from "./support.ts";
+import { fullName, MINUTE } from "../support/world.ts";
+import { CLUSTERS, createFleet, documentsOf, type Edit, machine, team, WAVES } from "./support.ts";
 
 const APPROVED = { waves: [WAVES.waves![0]!, { name: "prod", approval: true }] };
+const GATED = { name: "default", spec: { waves: WAVES.waves!.map((wave) => ({ ...wave, approval: true })) } };
 const withSize = (edit: Edit, nodeCount: number): Edit => ({ ...edit, pool: { nodeCount } });
 
 test("a change of another path passes a rollout that is parked", async () => {
@@ -90,6 +91,43 @@ test("one that does not inherits the halt", async () => {
   await fleet.change(team("other"), ["one", "two"]);
   expect(await fleet.view()).toMatchObject({ phase: "Halted", waitingFor: expect.stringContaining(id!) });
   await fleet.expectNoWrite();
+});
+
+test("a stopped step stays unsent when it is taken over, even if it leads back to the first value", async () => {
+  const fleet = await createFleet(
+    WAVES,
+    { ...team("old"), ...machine("e2-small") },
+    { simulator: { operationMs: MINUTE } },
+  );
+  await fleet.change({ ...team("old"), ...machine("e2-medium") });
+  await fleet.untilWrites(1);
+  const back = await fleet.change({ ...team("new"), ...machine("e2-small") });
+  await fleet.untilWrites(2);
+  await fleet.steer("pause", back);
+  await fleet.advance(5 * MINUTE);
+  const id = await fleet.change({ ...team("new"), ...machine("e2-standard-4") }, CLUSTERS, { strategies: [GATED] });
+  await fleet.expectNoWrite();
+  await fleet.steer("promote", id);
+  await fleet.until("Soaking", id);
+  expect(fleet.accepted()).toEqual(["UpdateNodePool try/web", "SetLabels try", "UpdateNodePool try/web"]);
+  expect(fleet.machines()).toEqual(["e2-standard-4", "e2-small", "e2-small"]);
+});
+
+test("a change that had arrived before its cluster failed is still repaired after a takeover", async () => {
+  const fleet = await createFleet();
+  await fleet.change(withSize(team("bad"), 3));
+  await fleet.until("Soaking");
+  fleet.sim.disrupt(fullName("try/web"));
+  await fleet.until("Halted");
+  const id = await fleet.change(withSize(team("good"), 3), CLUSTERS, { strategies: [GATED] });
+  await fleet.until("AwaitingApproval", id);
+  fleet.sim.call("SetNodePoolSize", { name: fullName("try/web"), nodeCount: 0 }, { via: "rest" });
+  await fleet.advance(20 * MINUTE);
+  expect([fleet.live("try/web").initialNodeCount, fleet.teams()[0]]).toEqual([3, "bad"]);
+
+  await fleet.steer("undo", id);
+  await fleet.until("Undone", id);
+  expect([fleet.live("try/web").initialNodeCount, fleet.teams()[0]]).toEqual([1, "old"]);
 });
 
 test("a fix of the failed cluster alone does not send the bad change on to the others", async () => {

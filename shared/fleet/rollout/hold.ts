@@ -2,7 +2,14 @@
 import { pathsMeet, rivalsOf } from "../../fields/exclusive.ts";
 import type { RawSpec } from "../../plan/core/effective-spec.ts";
 import { changesBetween, keepChanges, specsInForce, withoutVoid } from "../../plan/core/held-values.ts";
-import { changeKey, type HeldChange, type Holdback, isReleased, originalOf } from "../../plan/core/holdback.ts";
+import {
+  changeKey,
+  type Earlier,
+  type HeldChange,
+  type Holdback,
+  isReleased,
+  originalOf,
+} from "../../plan/core/holdback.ts";
 import { getAt, type JsonObject, objectOf, sameJson } from "../../spec/json.ts";
 import { kindOf } from "../../spec/names.ts";
 import { selects, type Strategy, waveIndexOf, wavesOf } from "../../spec/strategy.ts";
@@ -70,20 +77,31 @@ export function overlaps(a: HeldChange, b: HeldChange): boolean {
 const isGoingOn = ({ phase, back, attempt = Infinity }: Holdback, resumes = 0): boolean =>
   attempt < resumes || (!back && phase !== "Skipped" && phase !== "Undone");
 
-/** The old holdback's changes as the new one must know them, where they were on their way and had not arrived. */
-function unarrived(holdback: Holdback): HeldChange[] {
-  if (holdback.phase === "Done") return [];
-  if (!isReleased(holdback)) return holdback.changes.filter(({ earlier }) => earlier);
-  return holdback.changes.map((change) => {
-    const { resource, path, to, earlier } = change;
-    const rollouts = [...(earlier?.rollouts ?? []), holdback.rollout].slice(-10);
-    return { resource, path, from: to, to, earlier: { rollouts, from: originalOf(change) } };
-  });
+function earlierOf(change: HeldChange, { rollout, doneAt, restores: onlyRestores }: Holdback): Earlier {
+  const { from, to, earlier } = change;
+  const known = { rollouts: [...(earlier?.rollouts ?? []), rollout].slice(-10), from: originalOf(change) };
+  if (doneAt !== undefined) return { ...known, arrived: true };
+  if (sameJson([from], [to])) return { ...earlier, ...known };
+  // A rollout that only restores may finish as a repair. Any other's step waits, though it leads to the original value.
+  return !onlyRestores && sameJson([known.from], [to]) ? { ...known, via: { from } } : known;
 }
 
-function withUnarrived(changes: HeldChange[], taken: Holdback[]): HeldChange[] {
+/** The old holdback's changes as the new one must know them, where the cluster was not done with them. */
+function unfinished(holdback: Holdback): HeldChange[] {
+  if (holdback.phase === "Done") return [];
+  if (!isReleased(holdback)) return holdback.changes.filter(({ earlier }) => earlier);
+  return holdback.changes.map((change) => ({
+    resource: change.resource,
+    path: change.path,
+    from: change.to,
+    to: change.to,
+    earlier: earlierOf(change, holdback),
+  }));
+}
+
+function withUnfinished(changes: HeldChange[], taken: Holdback[]): HeldChange[] {
   const all = new Map(changes.map((change) => [changeKey(change), change]));
-  for (const { resource, path, from, earlier } of taken.flatMap(unarrived)) {
+  for (const { resource, path, from, earlier } of taken.flatMap(unfinished)) {
     const key = changeKey({ resource, path });
     all.set(key, { resource, path, from, to: from, ...all.get(key), earlier });
   }
@@ -149,7 +167,7 @@ export function holdCluster(input: HoldInput): Hold {
   const differences = changesBetween(specsInForce(stored, valid), specsInForce(after, rest)).filter(
     (change) => !revertsUndone(change, valid),
   );
-  const changes = withUnarrived(differences, taken).filter(({ resource }) => !observed.includes(resource));
+  const changes = withUnfinished(differences, taken).filter(({ resource }) => !observed.includes(resource));
   const added: Hold["added"] = {
     strategy: placement.strategy.name,
     wave: placement.wave,

@@ -9,12 +9,23 @@ export interface HeldChange {
   path: Path;
   from?: Json;
   to?: Json;
-  /** `from` was itself on its way in these rollouts, which did not finish here. This was in force before them. */
-  earlier?: { rollouts: string[]; from?: Json };
+  /** `from` came from other rollouts, which did not finish here. */
+  earlier?: Earlier;
   /** An undo set `from` to what GKE had held, since the document had no such value. */
   undeclared?: boolean;
   /** What passes recorded with their intents, copied here once the cluster is done. */
   begun?: Begun;
+}
+
+/** What a change keeps of the rollouts that it was taken over from. */
+export interface Earlier {
+  rollouts: string[];
+  /** What was in force before them. */
+  from?: Json;
+  /** Where they led back to that same value: the one in between, which GKE may still hold. */
+  via?: { from?: Json };
+  /** Their value had arrived before the cluster failed, so they left no step unsent. */
+  arrived?: boolean;
 }
 
 /** What has been sent to GKE for a change. */

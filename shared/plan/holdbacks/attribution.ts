@@ -9,6 +9,15 @@ import { type Step, stepKey } from "../core/step.ts";
 export const stepText = (step: Step): string => stableText([stepKey(step), step.changes]);
 export const problemKey = ({ resource, path, reason }: Problem): string => stableText([resource, path, reason]);
 
+/** Whether a rollout that it was taken over from may have left a step of it unsent. */
+export const mayBeUnsent = ({ earlier }: HeldChange): boolean => earlier !== undefined && !earlier.arrived;
+
+/** The change from a value that the rollouts which it took over were leaving behind. */
+function beforeTakeover(change: HeldChange): HeldChange {
+  const via = change.earlier?.via;
+  return mayBeUnsent(change) ? { ...change, from: via ? via.from : originalOf(change) } : change;
+}
+
 /** The specs that the holdback is moving the cluster away from. There are none for one that has not begun. */
 export function specsLeftBehind(specs: RawSpec[], holdbacks: Holdback[], holdback: Holdback): RawSpec[][] {
   const others = heldChanges(
@@ -19,9 +28,7 @@ export function specsLeftBehind(specs: RawSpec[], holdbacks: Holdback[], holdbac
   const sides = [
     ...(holdback.back ? [[]] : []),
     ...(isReleased(holdback) ? [changes] : []),
-    ...(changes.some(({ earlier }) => earlier)
-      ? [changes.map((change) => ({ ...change, from: originalOf(change) }))]
-      : []),
+    ...(changes.some(mayBeUnsent) ? [changes.map(beforeTakeover)] : []),
   ];
   return sides.map((side) => withoutChanges(specs, [...others, ...side]));
 }

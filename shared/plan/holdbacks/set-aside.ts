@@ -1,7 +1,7 @@
 /** Labels share one step, so a label that a stopped rollout has not sent would hold up the repair of every other. */
 import type { Background, HeldChange } from "../core/holdback.ts";
 import type { Step } from "../core/step.ts";
-import { changeTexts, holdsSteps, isStepOf, liveValue } from "./attribution.ts";
+import { changeTexts, holdsSteps, isStepOf, liveValue, mayBeUnsent } from "./attribution.ts";
 
 /** The updates that have both a change which must wait and one which need not. */
 export function mixedSteps(backgrounds: Background[], steps: Step[]): Step[] {
@@ -18,7 +18,7 @@ export function setAside(background: Background, mixed: Step[]): HeldChange[] {
   const own = holdsSteps(background) ? mixed.filter((step) => isStepOf(background, step)) : [];
   const { phase, changes } = background.holdback;
   // Of a queued holdback, only what it took over has a step that waits. Its other paths are repaired as usual.
-  const waiting = changes.filter(({ earlier }) => phase !== "Queued" || earlier);
+  const waiting = changes.filter((change) => phase !== "Queued" || mayBeUnsent(change));
   return own.flatMap((step) =>
     waiting.flatMap((change) => {
       const live = change.resource === step.resource ? liveValue(change, step)?.live : undefined;
