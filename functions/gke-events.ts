@@ -7,7 +7,12 @@ import type { Bulletin } from "../shared/store/schemas/inventory.ts";
 import { type Delivery, parseObject, parseTime } from "./delivery.ts";
 
 /** An entry for the history, and whether the cluster needs a pass. */
-type Report = Pick<HistoryEntry, "kind" | "message" | "actor" | "operation"> & { at?: number; requeues: boolean };
+export interface Report extends Pick<HistoryEntry, "kind" | "message" | "actor" | "operation"> {
+  at?: number;
+  requeues: boolean;
+  /** It says no more than that its operation has started, or has succeeded. */
+  only?: "started" | "succeeded";
+}
 
 export type GkeEvent =
   | { type: "report"; resource: string; report: Report; eviction?: { at?: number }; bulletin?: Bulletin }
@@ -89,6 +94,12 @@ function about(id: ResourceId | undefined, report: Report): GkeEvent {
   return { type: "report", resource: formatName(id), report };
 }
 
+function milestoneIn(type: string, payload: JsonObject): Report["only"] {
+  if (type === "UpgradeEvent") return "started";
+  if (type !== "UpgradeInfoEvent" || payload.disruptionEvent !== undefined) return undefined;
+  return (["started", "succeeded"] as const).find((state) => state === text(payload, "state").toLowerCase());
+}
+
 function readNotification(id: ResourceId | undefined, type: string, payload: JsonObject, loggedAt?: number): GkeEvent {
   const pool = splitName(text(payload, "resource"))?.pool ?? id?.pool;
   const event = about(id && { ...id, pool }, {
@@ -98,6 +109,7 @@ function readNotification(id: ResourceId | undefined, type: string, payload: Jso
     // A notification may come both from GKE and through the log sink. With the payload's time, both make one entry.
     at: parseTime(payload.operationStartTime) ?? parseTime(payload.endTime) ?? loggedAt,
     requeues: true,
+    only: milestoneIn(type, payload),
   });
   if (event.type === "report" && type === "SecurityBulletinEvent") return { ...event, bulletin: readBulletin(payload) };
   // The payload's times are the operation's, which may have begun hours before the eviction.
@@ -133,6 +145,7 @@ function readAuditEntry(entry: JsonObject, call: JsonObject): GkeEvent {
     operation: textOf(operation) || undefined,
     at: parseTime(entry.timestamp),
     requeues: !startsOnly,
+    only: outcome === "finished" ? "succeeded" : undefined,
   });
 }
 

@@ -1,4 +1,5 @@
 import { recordBulletin } from "../shared/fleet/inventory/bulletins.ts";
+import type { PendingWrite } from "../shared/plan/core/controller-state.ts";
 import { recordEviction } from "../shared/rollout/checks/evictions.ts";
 import { putHistory } from "../shared/reconcile/history.ts";
 import type { Ports } from "../shared/reconcile/ports.ts";
@@ -8,12 +9,13 @@ import { clip } from "../shared/spec/json.ts";
 import { clusterOf } from "../shared/spec/names.ts";
 import { redactText } from "../shared/spec/secrets.ts";
 import { strategyResource } from "../shared/spec/strategy.ts";
-import { CONTROLS } from "../shared/store/kinds.ts";
-import { commit, readValue } from "../shared/store/records.ts";
+import { CONTROLS, STATE } from "../shared/store/kinds.ts";
+import type { Store } from "../shared/store/port.ts";
+import { commit, readValue, tryRead } from "../shared/store/records.ts";
 import type { Eviction } from "../shared/store/schemas/rollouts.ts";
 import { hasSpecs, readSpecs } from "../shared/store/specs.ts";
 import { type Delivery, eventTime } from "./delivery.ts";
-import { type GkeEvent, type ProjectIdOf, readGkeEvent } from "./gke-events.ts";
+import { type GkeEvent, type ProjectIdOf, readGkeEvent, type Report } from "./gke-events.ts";
 
 export type GkeEventPorts = Pick<Ports, "store" | "queue" | "clock" | "log"> & { projectIdOf?: ProjectIdOf };
 
@@ -27,6 +29,17 @@ async function reportEviction({ store, queue }: GkeEventPorts, cluster: string, 
   for (const name of strategies) await queue.publish({ resource: strategyResource(name) });
 }
 
+/** The write of ours whose start or success a report only repeats. The pass puts both in the history. */
+async function echoedWrite(
+  store: Store,
+  cluster: string,
+  { only, operation }: Report,
+): Promise<PendingWrite | undefined> {
+  if (!only || !operation) return undefined;
+  const { value } = await tryRead(store, STATE, cluster);
+  return value?.state.writes.find((write) => write.operation === operation && !write.guessed);
+}
+
 async function takeReport(
   ports: GkeEventPorts,
   event: Extract<GkeEvent, { type: "report" }>,
@@ -34,8 +47,13 @@ async function takeReport(
 ): Promise<void> {
   const { store, queue, clock, log } = ports;
   const { resource } = event;
-  const { requeues, at, ...entry } = event.report;
+  const { requeues, at, only, ...entry } = event.report;
   const cluster = clusterOf(resource);
+  const echoed = await echoedWrite(store, cluster, event.report);
+  if (echoed) {
+    if (only === "succeeded") await queue.publish({ resource: cluster, cause: "gke" });
+    return log({ severity: "DEBUG", action: "event", resource, operation: entry.operation, message: entry.message });
+  }
   // The inventory also lists clusters that have no specs.
   if (event.bulletin) await recordBulletin(store, cluster, event.bulletin);
   if (!(await hasSpecs(store, cluster))) {

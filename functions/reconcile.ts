@@ -1,5 +1,5 @@
 import { reconcile } from "../shared/reconcile/pass.ts";
-import type { Ports, WorkMessage } from "../shared/reconcile/ports.ts";
+import { CAUSES, type Ports, type WorkMessage } from "../shared/reconcile/ports.ts";
 import { answerProbe, isProbe } from "../shared/reconcile/probes.ts";
 import { untilUnreadable } from "../shared/reconcile/unreadable.ts";
 import { strategyIn } from "../shared/spec/strategy.ts";
@@ -12,7 +12,7 @@ function readWork(data: string): WorkMessage | undefined {
   if (typeof resource !== "string") return undefined;
   return {
     resource,
-    ...((cause === "spec" || cause === "gke" || cause === "timer") && { cause }),
+    cause: CAUSES.find((known) => known === cause),
     ...(typeof dueAt === "number" && Number.isFinite(dueAt) && { dueAt }),
   };
 }

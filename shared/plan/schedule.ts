@@ -95,8 +95,9 @@ export function nextRequeue(
 ): number | undefined {
   const { state, documents, observation, controls, now, timing } = input;
   const nextLook = (write: PendingWrite): number | undefined => {
-    if (write.stage === "running")
-      return now + Math.min(Math.max((now - write.startedAt) / 4, timing.pollMin), timing.pollMax);
+    // Recreating even one node takes minutes, so an early look would find nothing.
+    const least = write.impact === "recreates-nodes" ? timing.pollMax : timing.pollMin;
+    if (write.stage === "running") return now + Math.min(Math.max((now - write.startedAt) / 4, least), timing.pollMax);
     return write.settlesAt > (observation.at ?? now) && settlingMatters(input, draft, write)
       ? write.settlesAt
       : undefined;
@@ -105,7 +106,9 @@ export function nextRequeue(
     const live = liveOf(state, document, observation.cluster);
     return live ? live.status === "PROVISIONING" || live.status === "STOPPING" : isDeleting(state, document.resource);
   });
-  const waiting = transient || steps.some(({ gate }) => !gate);
+  const isRunning = (step: Step): boolean =>
+    state.writes.some((write) => write.stage === "running" && repeats(step, write));
+  const waiting = transient || steps.some((step) => !step.gate && !isRunning(step));
   const times = [
     lookAt,
     ...state.writes.map(nextLook),

@@ -8,14 +8,21 @@ import { type Inputs, inputsUnchanged } from "./inputs.ts";
 import type { PassEvent } from "./operations.ts";
 import type { LogEntry, Ports } from "./ports.ts";
 
-/** The right to act on one cluster. Each write is conditional on the last, so a lease that was lost writes nothing. */
+/**
+ * A pass's hold on its cluster's record. Each write is conditional on the last version that the pass read or wrote, so
+ * of two passes that overlap only one writes. The lease also keeps others from starting, and a pass that only looks
+ * does without it.
+ */
 export interface Lease {
+  /** Counted from the start of the pass, so that nothing is sent on an older reading than the lease is long. */
   until: number;
-  /** What was last written. */
+  /** What was last read or written. */
   record(): ClusterRecord;
-  /** Keeps the lease. It fails if a spec or control has changed since `inputs` were read. */
+  /** False if another pass has written the record since this one read it. */
+  take(): Promise<boolean>;
+  /** Takes or keeps the lease. It fails if a spec or control has changed since `inputs` were read. */
   save(record: ClusterRecord, events: PassEvent[], inputs: Inputs, also: Commit): Promise<boolean>;
-  /** Ends the lease with a last write. Without a record, the stored one is removed. */
+  /** Ends the pass with a last write. Without a record, the stored one is removed. */
   giveUp(record: ClusterRecord | undefined, events: PassEvent[], also?: Put[]): Promise<boolean>;
 }
 
@@ -43,10 +50,10 @@ function withoutDeleting(record: ClusterRecord): ClusterRecord {
   return { ...record, state };
 }
 
-export async function takeLease(ports: Ports, found: Stored<ClusterRecord>): Promise<Lease | undefined> {
+export function leaseOn(ports: Ports, found: Stored<ClusterRecord>, startedAt: number): Lease {
   const { store, clock, settings } = ports;
   const cluster = found.name;
-  const until = clock.now() + settings.timing.lease;
+  const until = startedAt + settings.timing.lease;
   let current = found;
   // History is sorted by time, so entries of the same moment are set a millisecond apart.
   let lastEntryAt = 0;
@@ -61,14 +68,16 @@ export async function takeLease(ports: Ports, found: Stored<ClusterRecord>): Pro
       ...also,
       put: [...also.put, ...historyOf(events)],
     });
-    if (written) current = { ...written, value };
-    return written !== undefined;
+    if (!written) return false;
+    current = { ...written, value };
+    logEvents(ports, events);
+    return true;
   }
 
-  if (!(await hold(found.value, [], { put: [] }))) return undefined;
   return {
     until,
     record: () => current.value,
+    take: async () => current !== found || hold(found.value, [], { put: [] }),
     save: (record, events, inputs, { expect = [], put: also }) =>
       hold(record, events, { expect: [...inputsUnchanged(cluster, inputs), ...expect], put: also }),
     giveUp(record, events, also = []) {

@@ -58,11 +58,11 @@ export function lookupsOn(
   };
 }
 
-/** Of the functions, only `reconcile` may read a cluster's Kubernetes API. */
-export const passLookups = (gke: Gke, cache: Cache): Lookups => ({
+/** Of the functions, only `reconcile` may read a cluster's Kubernetes API. A snapshot is large, so it takes the lease. */
+export const passLookups = (gke: Gke, cache: Cache, takeLease: () => Promise<boolean>): Lookups => ({
   ...lookupsOn(gke, cache),
-  workloads: (input, { steps }) =>
-    isWorthReading(input, steps)
+  workloads: async (input, { steps }) =>
+    isWorthReading(input, steps) && (await takeLease())
       ? readObjects(gke, input.cluster, input.observation.cluster ?? {}, SNAPSHOT)
       : knownFailure(input.state),
   readiness: ({ cluster, observation }) => readObjects(gke, cluster, observation.cluster ?? {}, READINESS),

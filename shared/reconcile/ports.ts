@@ -5,11 +5,13 @@ import type { CloudEvent } from "../store/schemas/notices.ts";
 import type { Kubernetes } from "./kubernetes/port.ts";
 import type { Settings } from "./settings.ts";
 
+/** A document or a control changed, a rollout moved the cluster, GKE reported a change, or the state's `dueAt` came. */
+export const CAUSES = ["spec", "rollout", "gke", "timer"] as const;
+
 /** Names a cluster or pool. The rest only lets a pass see that it has nothing new to learn. */
 export interface WorkMessage {
   resource: string;
-  /** `spec`: a document or a control changed. `gke`: GKE reported a change. `timer`: the state's `dueAt` came. */
-  cause?: "spec" | "gke" | "timer";
+  cause?: (typeof CAUSES)[number];
   dueAt?: number;
 }
 

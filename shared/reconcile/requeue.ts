@@ -2,7 +2,6 @@
 import { digest } from "../spec/json.ts";
 import type { ClusterRecord } from "../store/schemas/cluster.ts";
 import { hasSpecs } from "../store/specs.ts";
-import { digestInputs, readInputs } from "./inputs.ts";
 import type { Ports, WorkMessage } from "./ports.ts";
 
 export interface Delivery extends WorkMessage {
@@ -12,6 +11,10 @@ export interface Delivery extends WorkMessage {
 /** Pub/Sub's clock and ours differ a little. */
 const PUBLISH_MARGIN = 1000;
 
+/** The causes that say that a spec or control has changed. Only the inputs tell whether a pass has seen that. */
+export const isAboutInputs = ({ cause }: Delivery): boolean => cause === "spec" || cause === "rollout";
+
+/** Whether the record alone shows that a message needs no pass. */
 export async function isRedundant(
   { store, clock }: Ports,
   delivery: Delivery,
@@ -21,8 +24,7 @@ export async function isRedundant(
   if (record.leasedUntil !== undefined) return false;
   if (cause === "timer") return record.dueAt === undefined || (record.dueAt !== dueAt && record.dueAt > clock.now());
   if (record.lastPassAt === undefined) return record.dueAt === undefined && !(await hasSpecs(store, resource));
-  if (cause === "spec") return record.inputs === digestInputs(await readInputs(store, resource));
-  return publishedAt !== undefined && publishedAt + PUBLISH_MARGIN < record.lastPassAt;
+  return !isAboutInputs(delivery) && publishedAt !== undefined && publishedAt + PUBLISH_MARGIN < record.lastPassAt;
 }
 
 /** The id comes from the cluster and the time, so that a burst of requeues collapses into one. */

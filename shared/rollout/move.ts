@@ -243,7 +243,7 @@ export async function commitMoves(ports: MovePorts, opened: Opened, outcome: Out
     if (next === CONFLICT) return CONFLICT;
     // Should one of these messages be lost, the controller misses the cluster's verdict and sends another.
     const woken = prepared.filter(({ wakes }) => wakes);
-    await Promise.allSettled(woken.map(({ member }) => queue.publish({ resource: member.cluster, cause: "spec" })));
+    await Promise.allSettled(woken.map(({ member }) => queue.publish({ resource: member.cluster, cause: "rollout" })));
     return rest.size > 0
       ? commitMoves(ports, { ...next, unreadable }, { ...outcome, moves: rest })
       : { ...next, unreadable };

@@ -142,8 +142,13 @@ export const NEWS = kind({
   schema: news,
   expiresAt: ({ at }) => at + KEPT_FOR,
 });
-/** By cluster. */
-export const EVICTION = kind({ collection: "rollouts", prefix: "evictions/", schema: eviction });
+/** By `TIME/CLUSTER`. Format 2's keys have no time, and sort after all that have one. */
+export const EVICTION = kind({
+  collection: "rollouts",
+  prefix: "evictions/",
+  schema: eviction,
+  expiresAt: ({ at }) => at + KEPT_FOR,
+});
 /** By `owners/OWNER` or, for applies without an owner, by `sources/DIGEST`. */
 export const LAST_APPLIED = kind({ collection: "rollouts", prefix: "commits/", schema: lastApplied });
 

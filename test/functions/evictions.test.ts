@@ -3,19 +3,14 @@ import { handleGkeEvent } from "../../functions/on-gke-event.ts";
 import { createSimulator, projectNumber, type SimEvent } from "../../infra/local/simulator/index.ts";
 import { canonical } from "../../infra/local/simulator/protocol/canonical.ts";
 import { messageType } from "../../infra/local/simulator/protocol/descriptor.ts";
-import { recordEviction } from "../../shared/rollout/checks/evictions.ts";
+import { readEvictions, recordEviction } from "../../shared/rollout/checks/evictions.ts";
 import { FORMAT } from "../../shared/store/envelope.ts";
-import { EVICTION } from "../../shared/store/kinds.ts";
-import type { Store } from "../../shared/store/port.ts";
-import { readAll } from "../../shared/store/records.ts";
+import { metered } from "../bench/billing.ts";
 import { storeEnvelope } from "../support/store.ts";
 import { deskWith, NOW, SHOP } from "./support.ts";
 
 const WEB = `${SHOP}/nodePools/web`;
 const [LOGGED, PUBLISHED] = [NOW - 2000, NOW - 1000];
-
-const readEvictions = async (store: Store) =>
-  new Map((await readAll(store, EVICTION)).map(({ name, value }) => [name, value]));
 
 /** The log entry and the Pub/Sub notification of one disruption. */
 function disruption(type?: "POD_NOT_ENOUGH_PDB") {
@@ -34,7 +29,7 @@ async function receive(desk: Awaited<ReturnType<typeof deskWith>>, events: SimEv
   const projectIdOf = (number: string) => (number === projectNumber("acme-prod") ? "acme-prod" : undefined);
   for (const event of events)
     await handleGkeEvent({ ...desk.ports, projectIdOf }, { ...event, publishedAt: PUBLISHED });
-  return readEvictions(desk.ports.store);
+  return readEvictions(desk.ports.store, 0);
 }
 
 test("the simulator's event is a message of GKE's descriptor", () => {
@@ -73,9 +68,21 @@ test("each strategy with an unfinished rollout on the cluster is woken once, and
   expect(desk.published).toEqual([wake, ...strategies, wake]);
 });
 
-test("the latest report stays, whatever the order", async () => {
+test("the latest report counts, whatever the order", async () => {
   const { store } = (await deskWith()).ports;
-  await Promise.all([1, 3, 2].map((at) => recordEviction(store, SHOP, { at, message: `at ${at}` })));
-  await recordEviction(store, SHOP, { at: 3, message: "again" });
-  expect(await readEvictions(store)).toEqual(new Map([[SHOP, { at: 3, message: "at 3" }]]));
+  await Promise.all([1, 30, 2].map((at) => recordEviction(store, SHOP, { at, message: `at ${at}` })));
+  expect(await readEvictions(store, 0)).toEqual(new Map([[SHOP, { at: 30, message: "at 30" }]]));
+});
+
+test("earlier reports cost no read, and one that format 2 stored still counts", async () => {
+  const { store, used } = metered((await deskWith()).ports.store);
+  for (let at = 0; at < 20; at++) await recordEviction(store, `${SHOP}-${at}`, { at, message: "" });
+  const old = { at: 25, message: "old" };
+  await storeEnvelope(store, "rollouts", `evictions/${SHOP}`, { format: 2, body: JSON.stringify(old) });
+  used.reads = 0;
+  expect([...(await readEvictions(store, 19))]).toEqual([
+    [`${SHOP}-19`, { at: 19, message: "" }],
+    [SHOP, old],
+  ]);
+  expect(used.reads).toBe(2);
 });

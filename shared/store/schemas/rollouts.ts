@@ -134,7 +134,7 @@ export const unprovenTrials = z.array(z.object({ wave: text, trial: text, rollou
 
 export type UnprovenTrial = z.infer<typeof unprovenTrials>[number];
 
-/** GKE's latest report of pods that it forced out against their disruption budget, with the report's time. */
+/** GKE's report of pods that it forced out against their disruption budget, with the report's time. */
 export const eviction = z.object({ at: number, message: text });
 
 export type Eviction = z.infer<typeof eviction>;
