@@ -56,8 +56,13 @@ function comparablePool(base: JsonObject, cluster: JsonObject): JsonObject {
   return inherited.reduce((pool, [path, fallback]) => fill(pool, path, fallback), withShortReservations(base, project));
 }
 
+// One plan asks for each of these many times, and a live cluster is slow to copy.
+const clusterToCompare = cachedByObject((live) => comparableCluster(baseOf("Cluster", live)));
+const poolsToCompare = cachedByObject((cluster) =>
+  cachedByObject((live) => comparablePool(baseOf("NodePool", live), cluster)),
+);
+
 /** What a spec is compared with: the base, and what is in effect where GKE reports it in another place. */
 export function comparableOf(kind: Kind, live: JsonObject, cluster: JsonObject): JsonObject {
-  const base = baseOf(kind, live);
-  return kind === "Cluster" ? comparableCluster(base) : comparablePool(base, cluster);
+  return kind === "Cluster" ? clusterToCompare(live) : poolsToCompare(cluster)(live);
 }

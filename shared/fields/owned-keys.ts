@@ -59,9 +59,13 @@ export function keysOf(differences: Difference[]): Keys {
 }
 
 export function unionOfKeys(...all: (Keys | undefined)[]): Keys {
-  const paths = [...new Set(all.flatMap((keys) => Object.keys(keys ?? {})))].sort();
-  const entries = paths.map((path) => [path, [...new Set(all.flatMap((keys) => keys?.[path] ?? []))].sort()] as const);
-  return Object.fromEntries(entries.filter(([, keys]) => keys.length > 0));
+  const joined: Keys = {};
+  for (const keys of all) {
+    for (const [path, list] of Object.entries(keys ?? {})) if (list.length > 0) (joined[path] ??= []).push(...list);
+  }
+  const union: Keys = {};
+  for (const path of Object.keys(joined).sort()) union[path] = [...new Set(joined[path])].sort();
+  return union;
 }
 
 export function filterKeys(keys: Keys, keep: (path: string, key: string) => boolean): Keys {

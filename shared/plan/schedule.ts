@@ -6,7 +6,7 @@ import { type PendingWrite, stateOf } from "./core/controller-state.ts";
 import { activePauses } from "./core/controls.ts";
 import type { Draft } from "./core/draft.ts";
 import { liveOf, type PlanInput } from "./core/input.ts";
-import { actionOf, isClusterLevel, type Step } from "./core/step.ts";
+import { actionOf, isClusterLevel, type Step, stepKey } from "./core/step.ts";
 import { DAY } from "./core/timing.ts";
 import type { PlannedStep } from "./gates/gate.ts";
 import { activeClusterBackoff } from "./state/backoff.ts";
@@ -107,7 +107,7 @@ export function nextRequeue(
     return live ? live.status === "PROVISIONING" || live.status === "STOPPING" : isDeleting(state, document.resource);
   });
   const isRunning = (step: Step): boolean =>
-    state.writes.some((write) => write.stage === "running" && repeats(step, write));
+    state.writes.some((write) => write.stage === "running" && write.key === stepKey(step));
   const waiting = transient || steps.some((step) => !step.gate && !isRunning(step));
   const times = [
     lookAt,

@@ -15,8 +15,10 @@ const splitPaths = new Map<string, Path>();
 
 function segments(path: Path | string): Path {
   if (typeof path !== "string") return path;
-  if (!splitPaths.has(path)) splitPaths.set(path, path.split("."));
-  return splitPaths.get(path) ?? [];
+  const known = splitPaths.get(path);
+  if (known) return known;
+  splitPaths.set(path, path.split("."));
+  return segments(path);
 }
 
 /** Own properties only, so that a label named `constructor` is just a label. */
@@ -41,10 +43,17 @@ export function setAt(root: Json | undefined, path: Path | string, value: Json |
   return rebuild(objectOf(root), 0);
 }
 
+/** It copies key by key, since V8 makes an object slow to read and to copy once a key has been deleted from it. */
 export function without(object: JsonObject, ...keys: string[]): JsonObject {
-  const rest = { ...object };
-  for (const key of keys) delete rest[key];
+  const rest: JsonObject = {};
+  for (const key of Object.keys(object)) if (!keys.includes(key)) setOwn(rest, key, object[key]);
   return rest;
+}
+
+/** Assigning to `__proto__` would set the prototype. */
+export function setOwn(object: JsonObject, key: string, value: Json | undefined): void {
+  if (key !== "__proto__") object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
 /** Remembers a function's result for each object, which is safe since no JSON value here is ever mutated. */
@@ -73,8 +82,21 @@ export function stableText(value: unknown): string {
   return `{${members.slice(1)}}`;
 }
 
-export const sameJson = (a: unknown, b: unknown): boolean =>
-  a === b || JSON.stringify(a) === JSON.stringify(b) || stableText(a) === stableText(b);
+/** Whether two values have the same `stableText`, without writing it. */
+export function sameJson(a: unknown, b: unknown): boolean {
+  if (Object.is(a, b)) return true;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
+  if (!isObject(a) || !isObject(b)) return (a ?? null) === (b ?? null);
+  let unmatched = 0;
+  for (const key of Object.keys(a)) {
+    if (a[key] === undefined) continue;
+    if (!Object.hasOwn(b, key) || b[key] === undefined || !sameJson(a[key], b[key])) return false;
+    unmatched--;
+  }
+  for (const key of Object.keys(b)) if (b[key] !== undefined) unmatched++;
+  return unmatched === 0;
+}
 
 export function digest(value: unknown): string {
   return hash("sha256", stableText(value)).slice(0, 16);

@@ -25,6 +25,17 @@ function faultOf(schema: z.ZodMiniType, value: unknown): string {
   return `${clip(showPath(path), 200) || "its body"} ${expected}`;
 }
 
+/** Compiling a schema takes as long as some tens of checks, so a process that reads few records is spared it. */
+const COMPILED_AFTER = 30;
+const checkers = new Map<z.ZodMiniType, { uses: number; schema: z.ZodMiniType }>();
+
+function fits<T>(schema: z.ZodMiniType<T, T>, value: unknown): value is T {
+  const checker = checkers.get(schema) ?? { uses: 0, schema };
+  if (checker.uses === 0) checkers.set(schema, checker);
+  if (++checker.uses === COMPILED_AFTER) checker.schema = z.compile(schema);
+  return z.validate(checker.schema, value);
+}
+
 function parseJson(text: string): Json | undefined {
   try {
     return JSON.parse(text);
@@ -49,14 +60,14 @@ export function decode<T>(kind: RecordKind<T, unknown>, envelope: StoredEnvelope
   }
   let body = parseJson(envelope.body);
   for (const { to, migrate } of kind.migrations ?? []) if (format < to) body = migrate(body, envelope);
-  if (z.validate(kind.schema, body)) return body;
+  if (fits(kind.schema, body)) return body;
   const advice = "It is left alone. Restore it, or delete it.";
   return new UnreadableRecord("DamagedRecord", `${record} is damaged: ${faultOf(kind.schema, body)}. ${advice}`);
 }
 
 /** A value that could not be read again, such as one with NaN for a time, is refused before it replaces a good one. */
 export function encode<T>(kind: RecordKind<T, unknown>, key: string, value: T): Envelope {
-  if (!z.validate(kind.schema, value))
+  if (!fits(kind.schema, value))
     throw new Error(`The record of ${key} in ${kind.collection} cannot be stored: ${faultOf(kind.schema, value)}`);
   const [dueAt, expiresAt] = [kind.dueAt?.(value), kind.expiresAt?.(value)];
   return {

@@ -4,7 +4,7 @@
  */
 import protobuf from "protobufjs";
 import { loadDescriptor } from "../../spec/descriptor.ts";
-import { isObject, type Json, type JsonObject, listOf, objectOf, textOf } from "../../spec/json.ts";
+import { isObject, type Json, type JsonObject, listOf, objectOf, setOwn, textOf } from "../../spec/json.ts";
 import { messageOf } from "../clients/errors.ts";
 import { type Codec, JSON_FORMS, refuse, SCALARS, toInt32, WIRE } from "./scalars.ts";
 
@@ -119,9 +119,7 @@ function layoutOf(type: protobuf.Type): Layout {
 
 function readEntry(map: JsonObject, codec: Codec, reader: protobuf.Reader): void {
   const { key, value = codec.zero ?? {} } = codec.read(reader) as JsonObject;
-  // Assigning to `__proto__` would set the prototype.
-  if (key !== "__proto__") map[textOf(key)] = value;
-  else Object.defineProperty(map, key, { value, enumerable: true, writable: true, configurable: true });
+  setOwn(map, textOf(key), value);
 }
 
 function readItems(list: Json[], codec: Codec, reader: protobuf.Reader, wireType: number): void {
