@@ -87,7 +87,10 @@ export function sameJson(a: unknown, b: unknown): boolean {
   if (Object.is(a, b)) return true;
   if (Array.isArray(a))
     return Array.isArray(b) && a.length === b.length && a.every((item, index) => sameJson(item, b[index]));
-  if (!isObject(a) || !isObject(b)) return (a ?? null) === (b ?? null);
+  return isObject(a) && isObject(b) ? sameMembers(a, b) : (a ?? null) === (b ?? null);
+}
+
+function sameMembers(a: JsonObject, b: JsonObject): boolean {
   let unmatched = 0;
   for (const key of Object.keys(a)) {
     if (a[key] === undefined) continue;
