@@ -1,8 +1,9 @@
 /** Writes the folder that Google's buildpack turns into the functions: `npm run bundle [-- FOLDER]`. */
 import { execFileSync } from "node:child_process";
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { build } from "rolldown";
+import { googlePackages } from "./bundle-packages.ts";
 
 const root = resolve(import.meta.dirname, "..");
 const [given] = process.argv.slice(2);
@@ -16,17 +17,20 @@ if (existsSync(folder) && readdirSync(folder).length > 0) {
 
 const { name, version, license, dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 
-// Our modules are joined into a few files, since loading each by itself slows a cold start. Packages stay outside, and
-// code that is imported on demand is still loaded only then. zod is joined too, which leaves out its many locales.
+// Code that is imported on demand is still loaded only then. Nothing is minified, so a stack trace can be read.
 const { output } = await build({
   cwd: root,
   input: "./functions/index.ts",
   platform: "node",
-  external: (id) => !id.startsWith(".") && !isAbsolute(id) && id !== "zod/mini",
-  output: { dir: join(folder, "functions") },
+  // It must be the copy that starts the function.
+  external: ["@google-cloud/functions-framework"],
+  plugins: [googlePackages],
+  output: { dir: join(folder, "functions"), comments: { jsdoc: false } },
 });
-const code = output.map((file) => (file.type === "chunk" ? file.code : "")).join("\n");
-const isUsed = (dependency: string): boolean => new RegExp(`(from |\\()"${dependency}["/]`).test(code);
+
+// The packages that were joined are installed too, for their licences, for scanners, and for GKE's descriptor.
+const used = output.flatMap((file) => (file.type === "chunk" ? [file.code, ...file.moduleIds] : [])).join("\n");
+const isUsed = (dependency: string): boolean => new RegExp(`(from "|\\("|/node_modules/)${dependency}["/]`).test(used);
 
 const manifest = {
   name: `${name}-functions`,

@@ -5,7 +5,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { constants, uptime } from "node:os";
-import { join } from "node:path";
+import { extname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { ABORT, open, type RootDatabase } from "lmdb";
 import { withLock } from "./lock.ts";
 
@@ -100,7 +101,8 @@ function readsThrough(stateDir: string, file: StateFile): boolean {
 }
 
 const DAMAGED_EXIT = 3;
-const CHECK = "import(process.argv[1]).then(({ check }) => check(process.argv[2]))";
+/** It lies beside this file both in a checkout and in the package. */
+const CHECK = fileURLToPath(new URL(`check-state-file${extname(import.meta.url)}`, import.meta.url));
 
 /** Runs in the child process. An error in opening, such as a lack of permission, is left for the parent to meet. */
 export async function check(stateDir: string): Promise<void> {
@@ -113,7 +115,7 @@ export async function check(stateDir: string): Promise<void> {
 export function openStateFile(stateDir: string): StateFile {
   try {
     if (inTurn(stateDir, () => needsCheck(stateDir))) {
-      const { status, signal } = spawnSync(process.execPath, ["-e", CHECK, import.meta.url, stateDir], {
+      const { status, signal } = spawnSync(process.execPath, [CHECK, stateDir], {
         stdio: "ignore",
       });
       if (status === DAMAGED_EXIT || ["SIGBUS", "SIGSEGV", "SIGABRT", "SIGFPE"].includes(signal ?? ""))

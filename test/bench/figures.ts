@@ -5,6 +5,8 @@ export interface Figure {
   target?: string;
   /** Absent from a figure that has no target. */
   met?: boolean;
+  /** A row of the second table: what the work takes on each of its fleets. */
+  cells?: string[];
   /** For the chart: both sides in one unit. */
   bars?: { title: string; values: { side: "peer" | "ours"; label: string; value: number; text: string }[] };
 }

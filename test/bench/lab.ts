@@ -1,6 +1,6 @@
 /** What the rows share. Each part is made when a row first asks for it. */
 import { execFileSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, symlinkSync } from "node:fs";
+import { mkdtempSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Own } from "../../infra/local/transport.ts";
@@ -35,26 +35,15 @@ export function createLab(scale: number) {
   const scaled = (count: number) => Math.ceil(count * scale);
 
   /** The checkout's packages are the versions that an installation gets, and need no network. */
-  function build(name: string, npmArgs: (target: string) => string[]) {
-    const target = join(folder, name);
-    mkdirSync(target);
-    execFileSync("npm", npmArgs(target), { cwd: ROOT, stdio: "pipe" });
+  const bundle = lazy(() => {
+    const target = join(folder, "functions");
+    execFileSync("npm", ["run", "bundle", "--", target], { cwd: ROOT, stdio: "pipe" });
     symlinkSync(join(ROOT, "node_modules"), join(target, "node_modules"));
     return target;
-  }
-  const bundle = lazy(() => build("functions", (target) => ["run", "bundle", "--", target]));
+  });
   const gker = lazy(() => {
-    const home = build("gker", (target) => [
-      "exec",
-      "--no",
-      "--",
-      "tsc",
-      "--noCheck",
-      "--outDir",
-      join(target, "dist"),
-    ]);
-    copyFileSync(join(ROOT, "package.json"), join(home, "package.json"));
-    return join(home, "dist/cli/main.js");
+    execFileSync("npm", ["run", "build"], { cwd: ROOT, stdio: "pipe" });
+    return join(ROOT, "dist/cli/main.js");
   });
 
   const simulator = lazy(async () => own(await startSimulator()));

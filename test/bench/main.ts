@@ -1,4 +1,4 @@
-/** `npm run bench`. docs/performance.md says what each figure includes. */
+/** `npm run bench`. docs/dev/performance.md says what each figure includes. */
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -6,7 +6,7 @@ import { Command, Option } from "commander";
 import { duration, type Figure } from "./figures.ts";
 import { createLab, createScope, type Lab, ROOT } from "./lab.ts";
 import { canIsolate, isolated } from "./processes.ts";
-import { tableOf, writePage } from "./report.ts";
+import { tablesOf, writePage } from "./report.ts";
 import { burst } from "./rows/burst.ts";
 import { coldStart } from "./rows/cold-start.ts";
 import { fleetPage } from "./rows/console.ts";
@@ -15,11 +15,13 @@ import { drift } from "./rows/drift.ts";
 import { halt } from "./rows/halt.ts";
 import { inventory } from "./rows/inventory.ts";
 import { latency } from "./rows/latency.ts";
+import { oldRollouts } from "./rows/old-rollouts.ts";
 import { rest } from "./rows/rest.ts";
 import { memory, scale } from "./rows/scale.ts";
 import { slow } from "./rows/slow.ts";
 import { templates } from "./rows/templates.ts";
-import { waves } from "./rows/waves.ts";
+import { rolloutCpu, serial, waves } from "./rows/waves.ts";
+import { wide } from "./rows/wide.ts";
 import { workloads } from "./rows/workloads.ts";
 
 /** In the order in which they run: `latency` edits the fleet that `drift` expects to find unchanged. */
@@ -34,11 +36,15 @@ const ROWS: Record<string, (lab: Lab, own: Lab["own"]) => Promise<Figure[]>> = {
   memory,
   burst,
   waves,
+  serial,
+  "rollout-cpu": rolloutCpu,
+  "old-rollouts": oldRollouts,
   templates,
   workloads,
   inventory,
   console: fleetPage,
   rest,
+  wide,
 };
 
 /** The last full-size figures of each row, so that one row can be measured again and written with the others. */
@@ -46,7 +52,7 @@ const SAVED = join(ROOT, "build/bench.json");
 
 const program = new Command("npm run bench --")
   .addOption(new Option("--only <row...>", "measure only these rows").choices(Object.keys(ROWS)))
-  .option("--write", "rewrite the figures and the chart of docs/performance.md")
+  .option("--write", "rewrite the figures and the chart of docs/dev/performance.md")
   .addOption(new Option("--small", "a tenth of every fleet, to try the benchmark itself").conflicts("write"))
   .parse();
 const { only, write, small } = program.opts<{ only?: string[]; write?: boolean; small?: boolean }>();
@@ -68,7 +74,10 @@ for (const [name, measure] of chosen) {
   try {
     saved[name] = await measure(lab, scope.own);
     measured.push(...saved[name]);
-    const figures = saved[name].map(({ ours }) => ours).join("; ");
+    const figures = saved[name]
+      .map(({ ours }) => ours)
+      .filter(Boolean)
+      .join("; ");
     console.error(`Measured ${name} in ${duration(performance.now() - started)}: ${figures}`);
   } catch (error) {
     console.error(`Could not measure ${name}:`, error);
@@ -79,7 +88,7 @@ for (const [name, measure] of chosen) {
 }
 await lab.close();
 
-console.log(tableOf(measured));
+console.log(Object.values(tablesOf(measured)).filter(Boolean).join("\n\n"));
 if (!small) {
   mkdirSync(dirname(SAVED), { recursive: true });
   writeFileSync(SAVED, JSON.stringify(saved));

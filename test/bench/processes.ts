@@ -49,6 +49,13 @@ export function succeeded(finished: Finished) {
   );
 }
 
+/** For `NODE_OPTIONS`: at its exit, the process adds its peak resident memory to standard error. */
+export const TELL_PEAK = `--import=data:text/javascript,${encodeURIComponent(
+  'process.on("exit", () => process.getBuiltinModule("fs").writeSync(2, `\\npeak ${process.resourceUsage().maxRSS}`))',
+)}`;
+
+export const peakMibOf = ({ stderr }: Finished) => Number(/peak (\d+)$/.exec(stderr)?.[1]) / 1024;
+
 /** A running process's CPU time in all its threads, and its peak resident memory, as Linux counts them. */
 export function usageOf(pid: number | undefined) {
   const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8")

@@ -5,26 +5,38 @@ import { drawChart } from "./chart.ts";
 import type { Figure } from "./figures.ts";
 import { ROOT } from "./lab.ts";
 import { peerVersions } from "./peer.ts";
-
-const FIGURES = /(?<=<!-- figures -->\n)[^]*(?=<!-- end of figures -->)/;
+import { SHAPES } from "./wide-fleet.ts";
 
 const verdict = (met?: boolean) => (met === undefined ? "" : met ? "met" : "**missed**");
 
-export function tableOf(figures: Figure[]) {
-  const rows = figures.map(({ work, peer = "", ours, target = "", met }) => [work, peer, ours, target, verdict(met)]);
-  const lines = [["Work", "Provider", "Ours", "Target", "Result"], Array(5).fill("---"), ...rows];
-  return lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+const markdown = (head: string[], rows: string[][]) =>
+  rows.length === 0 ? "" : [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+
+export function tablesOf(figures: Figure[]) {
+  const judged = figures.filter(({ cells }) => !cells);
+  return {
+    figures: markdown(
+      ["Work", "Provider", "Ours", "Target", "Result"],
+      judged.map(({ work, peer = "", ours, target = "", met }) => [work, peer, ours, target, verdict(met)]),
+    ),
+    timings: markdown(
+      ["Work", ...SHAPES.map(({ title }) => title)],
+      figures.flatMap(({ work, cells }) => (cells ? [[work, ...cells]] : [])),
+    ),
+  };
 }
 
 export function writePage(figures: Figure[]) {
-  const page = join(ROOT, "docs/performance.md");
+  const page = join(ROOT, "docs/dev/performance.md");
   const machine = `${cpus().length} cores of ${cpus()[0]?.model} and ${Math.round(totalmem() / 2 ** 30)} GiB`;
-  const section = `\n${tableOf(figures)}\n\nMeasured on ${machine}, with Node ${process.versions.node}, ${peerVersions()}.\n\n`;
-  const text = readFileSync(page, "utf8");
-  if (!FIGURES.test(text)) throw new Error(`${page} has lost the comments that mark its figures`);
-  writeFileSync(
-    page,
-    text.replace(FIGURES, () => section),
-  );
-  writeFileSync(join(ROOT, "docs/performance.svg"), drawChart(figures));
+  const tables = tablesOf(figures);
+  tables.figures += `\n\nMeasured on ${machine}, with Node ${process.versions.node}, ${peerVersions()}.`;
+  let text = readFileSync(page, "utf8");
+  for (const [name, table] of Object.entries(tables)) {
+    const section = new RegExp(`(?<=<!-- ${name} -->\\n)[^]*(?=<!-- end of ${name} -->)`);
+    if (!section.test(text)) throw new Error(`${page} has lost the comments that mark its ${name}`);
+    text = text.replace(section, () => `\n${table}\n\n`);
+  }
+  writeFileSync(page, text);
+  writeFileSync(join(ROOT, "docs/dev/performance.svg"), drawChart(figures));
 }

@@ -1,6 +1,16 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -85,6 +95,10 @@ async function installAndRun(name: string, from: string) {
     expect(JSON.parse(output).map(({ phase }: { phase: string }) => phase)).toEqual(["Synced", "Synced", "Synced"]);
   }
   await expectConsole(home, gker);
+
+  // Only a child process, which is a file of its own in the package, finds this damage without crashing `gker`.
+  truncateSync(join(home, "second/state.mdb"), 3 * 4096);
+  await expect(sh(home, gker, "get", "--state", "second")).rejects.toThrow("is truncated or corrupt");
 }
 
 test("the packed tarball installs outside the checkout, and its gker converges a cluster and serves the console", {

@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { clip, showPath } from "../../spec/json.ts";
 import { isQuantity } from "./quantity.ts";
 
-const { nullish: maybe } = z;
+const maybe = z.nullish;
 const [text, flag, count] = [maybe(z.string()), maybe(z.boolean()), maybe(z.number())];
 const list = <T extends z.ZodMiniType>(item: T): z.ZodMiniOptional<z.ZodMiniNullable<z.ZodMiniArray<T>>> =>
   maybe(z.array(item));

@@ -12,7 +12,7 @@ const PROJECT = "our-cold";
 const WARM_UPS = 2;
 /** Single starts vary by a third. */
 const RUNS = 21;
-const TARGET = 1.5;
+const TARGET = 1.1;
 
 async function timeFirstAnswer({ start }: Services, target: string, resource: string, env = {}) {
   const started = performance.now();

@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import type { Page } from "playwright-core";
 import { consoleOn, watchedWorld } from "../../console/support.ts";
 import { launchChromium } from "../../support/chromium.ts";
 import { count, duration, type Figure, median, repeat } from "../figures.ts";
 import { clusterNames, documentsOf, range } from "../fleet.ts";
-import { type Lab, ROOT } from "../lab.ts";
+import type { Lab } from "../lab.ts";
 
 const RUNS = 5;
 const PROJECTS = 20;
@@ -27,7 +26,7 @@ const filterTime = (page: Page, id: string, value: string, text: string) =>
   })()`);
 
 export async function fleetPage(lab: Lab, own: Lab["own"]): Promise<Figure[]> {
-  execFileSync("npm", ["run", "-s", "build:page"], { cwd: ROOT, stdio: "ignore" });
+  lab.gker();
   const each = lab.scaled(100);
   const clusters = range(PROJECTS).flatMap((index) => clusterNames(`project-${index}`, each));
   const world = watchedWorld({ simulator: { operationMs: 0 } });

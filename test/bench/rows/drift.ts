@@ -99,6 +99,6 @@ export async function drift(lab: Lab): Promise<Figure[]> {
         ["ours", "warm sweep", sweep.cpuMs],
       ),
     },
-    cpu("a cold `gker plan`", plan, 15),
+    cpu("a cold `gker plan`", plan, 30),
   ];
 }

@@ -1,57 +1,19 @@
-import assert from "node:assert/strict";
-import { readOpenRollouts } from "../../../shared/store/rollouts.ts";
-import { createWorld, doc, MINUTE, SECOND } from "../../support/world.ts";
-import { metered } from "../billing.ts";
-import { applyAll } from "../deployment.ts";
+import { MINUTE } from "../../support/world.ts";
 import { count, type Figure } from "../figures.ts";
-import { clusterNames } from "../fleet.ts";
 import type { Lab } from "../lab.ts";
+import { OPERATION, rollOut, WAVE_NAMES } from "../rollout.ts";
 
-const OPERATION = 2 * MINUTE;
-/** The wave of each cluster, by the last digit of its number. */
-const WAVES = ["first", ...Array(3).fill("second"), ...Array(6).fill("third")];
-const NAMES = [...new Set(WAVES)];
 /** At 10%, a wave is ten operations long. */
-const IDEAL = NAMES.length * 10 * OPERATION;
+const IDEAL = WAVE_NAMES.length * 10 * OPERATION;
 
-/** Changes the machine type of one pool in each of `size` clusters, on a virtual clock. */
-async function rollOut(size: number) {
-  let operationMs = 0;
-  const world = createWorld({ simulator: { operationMs: () => operationMs } });
-  const { ports } = world;
-  const errors: string[] = [];
-  ports.log = ({ severity, message }) => {
-    if (severity === "ERROR") errors.push(message);
-  };
-  const fleet = (machineType: string) =>
-    clusterNames("fleet-project", size).flatMap((cluster, index) => [
-      doc(cluster, {}, { labels: { wave: WAVES[index % WAVES.length] } }),
-      doc(`${cluster}/nodePools/web`, { nodeCount: 1, config: { machineType } }),
-    ]);
-  const waves = NAMES.map((name) => ({ name, selector: { wave: name }, maxConcurrent: "10%" }));
-  await applyAll(ports, fleet("e2-medium"), { strategies: [{ name: "default", spec: { waves } }] });
-  await world.given();
-
-  operationMs = OPERATION;
-  const { store, used } = metered(world.store);
-  ports.store = store;
-  const start = world.now();
-  await applyAll(ports, fleet("e2-standard-4"));
-  while ((await readOpenRollouts(world.store)).length > 0) {
-    assert.ok(errors.length === 0 && world.now() < start + 2 * IDEAL, errors[0] ?? "The rollout never ended");
-    await world.advance(5 * SECOND);
-  }
-  assert.equal(world.accepted().length, size);
-  return { size, tookMs: world.now() - start, reads: used.reads / size, writes: used.writes / size };
-}
+const inTenths = (size: number) => rollOut({ size, maxConcurrent: "10%" });
 
 export async function waves(lab: Lab): Promise<Figure[]> {
   // With fewer than 100 clusters, 10% of the first wave is less than one.
-  const [small, large] = [await rollOut(100), await rollOut(lab.scaled(1000))];
+  const [small, large] = [await inTenths(100), await inTenths(lab.scaled(1000))];
   const ratio = large.tookMs / IDEAL;
   const apart = (what: "reads" | "writes") => Math.max(small[what] / large[what], large[what] / small[what]);
-  const both = (what: "reads" | "writes") =>
-    `${small[what].toFixed(1)} and ${large[what].toFixed(1)} ${what}, ${apart(what).toFixed(2)} times`;
+  const atSmall = (what: "reads" | "writes") => `${small[what].toFixed(1)} ${what}, ${apart(what).toFixed(2)} times`;
   return [
     {
       work: `Rollout to ${count(large.size)} clusters in three waves, 10% at once`,
@@ -60,10 +22,43 @@ export async function waves(lab: Lab): Promise<Figure[]> {
       met: ratio >= 1 && ratio <= 1.05,
     },
     {
-      work: `The same: Firestore reads and writes per cluster, at ${small.size} and at ${count(large.size)} clusters`,
-      ours: `${both("reads")}; ${both("writes")}`,
+      work: "The same: Firestore reads and writes per cluster",
+      ours: `${large.reads.toFixed(1)} reads and ${large.writes.toFixed(1)} writes`,
+      target: "at most 120 and 30",
+      met: large.reads <= 120 && large.writes <= 30,
+    },
+    {
+      work: `The same at ${small.size} clusters`,
+      ours: `${atSmall("reads")}; ${atSmall("writes")}`,
       target: "within 1.2 times",
       met: apart("reads") <= 1.2 && apart("writes") <= 1.2,
+    },
+  ];
+}
+
+export async function serial(lab: Lab): Promise<Figure[]> {
+  const oneByOne = (size: number) => rollOut({ size: lab.scaled(size), withoutDriftChecks: true });
+  const [small, large] = [await oneByOne(50), await oneByOne(500)];
+  return [
+    {
+      work: `Rollout to ${small.size} and to ${large.size} clusters, one at a time: reads per cluster, less the drift checks`,
+      ours: `${small.reads.toFixed(1)} and ${large.reads.toFixed(1)}, ${(large.reads / small.reads).toFixed(2)} times`,
+      target: "within 1.5 times",
+      met: large.reads <= 1.5 * small.reads,
+    },
+  ];
+}
+
+export async function rolloutCpu(lab: Lab): Promise<Figure[]> {
+  // The first run only has the code compiled, which would count against the small fleet.
+  await inTenths(200);
+  const [small, large] = [await inTenths(200), await inTenths(lab.scaled(2000))];
+  return [
+    {
+      work: `Rollout to ${small.size} and to ${count(large.size)} clusters, 10% at once: CPU time per cluster`,
+      ours: `${small.cpuMs.toFixed(1)} and ${large.cpuMs.toFixed(1)} ms, ${(large.cpuMs / small.cpuMs).toFixed(2)} times`,
+      target: "within 1.3 times",
+      met: large.cpuMs <= 1.3 * small.cpuMs,
     },
   ];
 }

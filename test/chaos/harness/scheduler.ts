@@ -15,6 +15,7 @@ import {
 // The handlers load these on first use. That takes real time, in which the virtual clock would run on.
 import "../../../shared/fleet/notices/findings.ts";
 import "../../../shared/rollout/controller.ts";
+import type { Commit } from "../../../shared/store/port.ts";
 import { TIMING } from "../../../shared/plan/core/timing.ts";
 import type { LogEntry, Ports, Queue } from "../../../shared/reconcile/ports.ts";
 import { simulatedGke, simulatedMetrics } from "../../support/simulated-gke.ts";
@@ -87,8 +88,15 @@ export type Monitor = (call: Call) => ((result: Live) => unknown) | undefined;
 
 export const hasSideEffect = ({ name }: Call) => /^queue\.|write|commit/.test(name);
 
+/** A commit that only takes the lease stores nothing that its pass has read, and so rests on no spec. */
+const onlyTakesLease = ({ expect = [], versionsOf }: Commit) => versionsOf !== undefined && expect.length === 1;
+
 /** The write or removal of a cluster's record that a call makes, if any. */
 export const statePutBy = ({ name, args }: Call) => (name === "store.commit" ? putsIn(args[0], "state")[0] : undefined);
+
+/** The same, if it stores what the pass has found or intends. */
+export const findingsPutBy = (call: Call) =>
+  statePutBy(call) && !onlyTakesLease(call.args[0]) ? statePutBy(call) : undefined;
 
 /** The specs that a commit writes. The marks of decisions share their collection, and are none. */
 export const specsIn = (commit: Parameters<typeof specsPutBy>[0]) =>

@@ -3,7 +3,14 @@
  * only that a pass got as far as storing its outcome, and never what that was.
  */
 import { TIMING } from "../../../shared/plan/core/timing.ts";
-import { type Call, type Instance, type Monitor, RELIABLE, type Scheduler, statePutBy } from "../harness/scheduler.ts";
+import {
+  type Call,
+  type Instance,
+  type Monitor,
+  RELIABLE,
+  type Scheduler,
+  findingsPutBy,
+} from "../harness/scheduler.ts";
 import { type Live, poolIn } from "../model/fields.ts";
 import { clusterOf, labelOf } from "../model/fleet.ts";
 import type { Verdict } from "../oracles/verdict.ts";
@@ -84,7 +91,7 @@ export function createWatch(scheduler: Scheduler, verdict: Verdict, readLag: num
         passes.set(args[0], pass);
         rememberRead(diaryOf(args[0]), pass);
       };
-    const resource = statePutBy(call)?.key ?? "";
+    const resource = findingsPutBy(call)?.key ?? "";
     const pass = passes.get(resource);
     if (!pass) return undefined;
     return ({ written }) => {

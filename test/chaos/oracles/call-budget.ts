@@ -68,7 +68,7 @@ export function createCallBudget(scheduler: Scheduler, ledger: Ledger) {
     },
     /** Whether the message is a GKE event or a request for a pass, and a pass that began after it has already finished. */
     isServed({ handler, message }: Instance) {
-      const hinted = /"cause":"(spec|timer)"/.test(message?.data ?? "");
+      const hinted = /"cause":"(spec|rollout|timer)"/.test(message?.data ?? "");
       return handler === "reconcile" && !hinted && (message?.publishedAt ?? 0) + 5 * SECOND < idleSince;
     },
   };

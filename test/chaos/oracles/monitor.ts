@@ -1,7 +1,15 @@
 /** Follows every port call, keeps the ledgers, and hands each write to the oracles. */
 import { TIMING } from "../../../shared/plan/core/timing.ts";
 import { putsIn } from "../../support/store.ts";
-import { type Call, type Instance, type Monitor, type Scheduler, specsIn, statePutBy } from "../harness/scheduler.ts";
+import {
+  type Call,
+  findingsPutBy,
+  type Instance,
+  type Monitor,
+  type Scheduler,
+  specsIn,
+  statePutBy,
+} from "../harness/scheduler.ts";
 import type { Declared } from "../model/declared.ts";
 import { type Live, poolIn } from "../model/fields.ts";
 import { clusterOf, labelOf } from "../model/fleet.ts";
@@ -109,7 +117,7 @@ function monitorCluster(scheduler: Scheduler, ledger: Ledger): Monitor {
     const envelope = statePutBy(call)?.envelope;
     const history = putsIn(call.args[0], "history").flatMap((entry) => entry.envelope ?? []);
     budget.recordedState(envelope, view.read ? view.began : 0);
-    if (!view.read) return;
+    if (!view.read || !findingsPutBy(call)) return;
     view.commits.push({ declared: ledger.declared, at: scheduler.now() });
     for (const record of view.unrecorded.splice(0)) record();
     if (view.declared) recordCommit(ledger, view.declared, view.read.cluster, envelope, history);

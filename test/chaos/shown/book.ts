@@ -1,6 +1,6 @@
 /** "A plan or a preview lists every write that follows from it, and none that does not", in both stories. */
 import { TIMING } from "../../../shared/plan/core/timing.ts";
-import { type Call, type Monitor, type Instance, type Scheduler, statePutBy } from "../harness/scheduler.ts";
+import { type Call, type Monitor, type Instance, type Scheduler, findingsPutBy } from "../harness/scheduler.ts";
 import { type Live, poolsOf } from "../model/fields.ts";
 import { clusterOf, documentAt, labelOf } from "../model/fleet.ts";
 import type { Verdict } from "../oracles/verdict.ts";
@@ -215,7 +215,7 @@ export function createBook(scheduler: Scheduler, verdict: Verdict, readLag: numb
     if (call.name === "gke.getCluster")
       return ({ ok, value, error }) => (ok || error.code === 5) && (pass.read = { cluster: value, at: now() });
     // A pass that has only recorded its intent has yet to store what it saw.
-    const [put, { read }] = [statePutBy(call), pass];
+    const [put, { read }] = [findingsPutBy(call), pass];
     const isIntent = put?.envelope?.body.includes('"intended"');
     // The first pass after an operation's end may come late, and its write settles only from then.
     if (put && (isIntent || pageOf(put.key).statusAt <= pageOf(put.key).oursUntil)) pageOf(put.key).triedAt = now();
