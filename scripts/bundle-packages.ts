@@ -1,4 +1,4 @@
-/** Joins Google's packages into the functions' bundle. Loading their hundreds of files is most of a cold start. */
+/** Lets Google's packages be joined into a bundle. Loading their hundreds of files is most of a cold start. */
 import type { Plugin } from "rolldown";
 
 /** Generated message classes, 10 MB in all. The calls that we make go by `protos.json`, and use none of them. */

@@ -52,7 +52,7 @@ export function hostContext({ stdout, stderr }: Outputs = openOutputs()): Contex
     env,
     user: env.GKER_USER || loginName(),
     clock: { now: Date.now },
-    sleep: (milliseconds) => setTimeout(milliseconds),
+    sleep: (milliseconds, signal) => setTimeout(milliseconds, undefined, { signal }).catch(() => undefined),
     catchInterrupt,
     connect: (installation) => connect(installation, env),
     connectGke: async (installation) =>

@@ -35,6 +35,20 @@ export async function printData(context: Context, args: Args, value: unknown, do
   context.terminal.stdout.write(escapeUnprintable(text));
 }
 
+/** As `printData` of an array, with one item in memory at a time. */
+export async function printList(context: Context, args: Args, items: AsyncIterable<unknown>): Promise<void> {
+  const write = (text: string): Promise<unknown> =>
+    new Promise((done) => context.terminal.stdout.write(escapeUnprintable(text), done));
+  let isEmpty = true;
+  for await (const item of items) {
+    if (args.output === "json") await write((isEmpty ? "[" : ",") + JSON.stringify([item], null, 2).slice(1, -2));
+    else await write(await yamlText([[item]]));
+    isEmpty = false;
+  }
+  if (isEmpty) await printData(context, args, []);
+  else if (args.output === "json") await write("\n]\n");
+}
+
 /** The value for `-o json` and `-o yaml`; the lines for people. */
 export async function printResult(context: Context, args: Args, value: unknown, lines: Line[]): Promise<void> {
   if (wantsData(args)) return printData(context, args, value);

@@ -36,8 +36,12 @@ export const EXIT_CODES: Record<Standing, number> = {
   done: EXIT.done,
 };
 
-/** Every read of Firestore is billed; a read of the embedded store is free. */
-export const pollInterval = ({ installation }: Session): number => (installation.kind === "local" ? 100 : 2000);
+/**
+ * The time until the next look, given when the last one began. Every read of Firestore is billed, and a look at a large
+ * fleet takes seconds, so most of the time is spent waiting.
+ */
+export const pollInterval = ({ installation, clock }: Session, lookedAt: number): number =>
+  Math.max(installation.kind === "local" ? 100 : 2000, Math.min(4 * (clock.now() - lookedAt), HEARTBEAT));
 
 type Ending = "over" | "timedOut" | "interrupted";
 
@@ -73,11 +77,13 @@ export function startWaiting(context: Context, session: Session, timeout = DEFAU
         if (isTransient(error)) return "the store";
         throw error;
       });
-    for (let awaited = await poll(); awaited !== undefined; awaited = await poll()) {
+    for (let lookedAt = clock.now(); ; lookedAt = clock.now()) {
+      const awaited = await poll();
+      if (awaited === undefined) break;
       if (interrupt.aborted) return "interrupted";
       if (elapsed() >= timeout) return "timedOut";
       showAwaited(awaited);
-      await context.sleep(Math.min(pollInterval(session), timeout - elapsed()));
+      await context.sleep(Math.min(pollInterval(session, lookedAt), timeout - elapsed()), interrupt);
     }
     terminal.say();
     return "over";
@@ -262,6 +268,7 @@ export async function readCurrentViews(
 ): Promise<ClusterView[]> {
   const deadline = context.clock.now() + (session.idle ? 0 : STATUS_PATIENCE);
   for (;;) {
+    const lookedAt = context.clock.now();
     const views = await readViews(session, resources);
     const stale = statusesOf(views).find(isStale);
     if (!stale) return views;
@@ -271,6 +278,6 @@ export async function readCurrentViews(
       );
       return views;
     }
-    await context.sleep(pollInterval(session));
+    await context.sleep(pollInterval(session, lookedAt));
   }
 }

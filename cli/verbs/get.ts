@@ -66,8 +66,10 @@ async function watch(
   let before = new Set(resourcesOf(onlyChanged(first).filter((status) => isAsked(args, status))));
   let isRead = true;
   terminal.stdout.once("error", () => (isRead = false));
+  let lookedAt = context.clock.now();
   while (isRead && !interrupt.aborted) {
-    await context.sleep(pollInterval(session));
+    await context.sleep(pollInterval(session, lookedAt), interrupt);
+    lookedAt = context.clock.now();
     // A named spec may be forgotten and applied again during the watch, so a refused name does not end it.
     const selected = await select(session, choiceOf(args));
     const views = selected.ok ? await readChosen(session, selected.value) : [];

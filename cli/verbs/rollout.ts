@@ -7,7 +7,7 @@ import { isOver } from "../../shared/api/vocabulary.ts";
 import type { RolloutView } from "../../shared/rollout/view-types.ts";
 import { type Args, type Context, EXIT, type Verb } from "../io/context.ts";
 import { widthOf } from "../io/terminal.ts";
-import { printData, wantsData } from "../render/data.ts";
+import { printData, printList, wantsData } from "../render/data.ts";
 import { awaitedIn, headline, leftLines, rolloutLines, rolloutTable } from "../render/rollout.ts";
 import { isWatched } from "../session/confirm.ts";
 import { rolloutVoice } from "../session/following.ts";
@@ -93,7 +93,7 @@ export const list: Verb = (context, args) =>
   withSession(context, needInstallation(context, args), async (session) => {
     const { terminal } = context;
     const rollouts = await listRollouts(session);
-    if (wantsData(args)) await printData(context, args, await viewRollouts(session));
+    if (wantsData(args)) await printList(context, args, viewRollouts(session));
     else if (rollouts.length > 0) terminal.print(...rolloutTable(rollouts, widthOf(terminal.stdout)));
     if (rollouts.length === 0) terminal.say("There has been no rollout.");
     return EXIT.done;

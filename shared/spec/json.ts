@@ -57,8 +57,8 @@ export function setOwn(object: JsonObject, key: string, value: Json | undefined)
 }
 
 /** Remembers a function's result for each object, which is safe since no JSON value here is ever mutated. */
-export function cachedByObject<T>(compute: (value: JsonObject) => T): (value: JsonObject) => T {
-  const results = new WeakMap<JsonObject, T>();
+export function cachedByObject<T, K extends object = JsonObject>(compute: (value: K) => T): (value: K) => T {
+  const results = new WeakMap<K, T>();
   return (value) => {
     const result = results.get(value) ?? compute(value);
     results.set(value, result);
@@ -71,13 +71,18 @@ export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value)
 export const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
 export const isEmptyObject = (value: Json | undefined): boolean => isObject(value) && Object.keys(value).length === 0;
 
+/** Most keys and values need no escape, and are quoted faster by hand. */
+const PLAIN = /^[ !#-[\]-~]*$/;
+const quoted = (text: string): string => (PLAIN.test(text) ? `"${text}"` : JSON.stringify(text));
+
 /** JSON with sorted keys: equal values give equal text. */
 export function stableText(value: unknown): string {
+  if (typeof value === "string") return quoted(value);
   if (Array.isArray(value)) return `[${value.map(stableText).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "null";
   let members = "";
   for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined) members += `,${JSON.stringify(key)}:${stableText(value[key])}`;
+    if (value[key] !== undefined) members += `,${quoted(key)}:${stableText(value[key])}`;
   }
   return `{${members.slice(1)}}`;
 }
@@ -101,9 +106,9 @@ function sameMembers(a: JsonObject, b: JsonObject): boolean {
   return unmatched === 0;
 }
 
-export function digest(value: unknown): string {
-  return hash("sha256", stableText(value)).slice(0, 16);
-}
+export const digestOfText = (text: string): string => hash("sha256", text).slice(0, 16);
+
+export const digest = (value: unknown): string => digestOfText(stableText(value));
 
 /** `config.taints[0].key`, as messages show it. */
 export function showPath(path: readonly (string | number)[]): string {

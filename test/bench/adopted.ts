@@ -67,7 +67,10 @@ export async function createAdopter(simulator: RemoteSimulator, gke: Gke) {
     const memory = createMemoryStore();
     const list = (what: "specs", query: { cluster: string }) =>
       what === "specs" ? Promise.resolve(specs.get(query.cluster) ?? []) : memory.list(what, query);
-    await adopt({ ...memory, list } as Store, project, clusters);
+    // The specs are not in this store, so no commit may rest on them.
+    const write: Store["commit"] = (change) =>
+      memory.commit({ ...change, expect: change.expect?.filter((each) => "key" in each) });
+    await adopt({ ...memory, list, commit: write } as Store, project, clusters);
     const states = await envelopesIn(memory, "state");
     await commit(states.map((state) => [documentPath({ collection: "state", key: state.key }), envelopeFields(state)]));
     await clients.close();

@@ -37,7 +37,7 @@ export async function install(lab: Lab, own: Lab["own"], cwd: string, from: KeyV
     const ended = once(child, "exit");
     const url = new URL(String(await once(child.stdout, "data")).trim());
     async function call(page: string) {
-      return (await fetch(new URL(`/api/${page}${url.search}`, url))).json() as Promise<{ page?: Record<string, any> }>;
+      return JSON.parse(await (await fetch(new URL(`/api/${page}${url.search}`, url))).text());
     }
     return {
       url,

@@ -7,6 +7,7 @@ import { readManifests } from "../../shared/manifests/read.ts";
 import { reconcile } from "../../shared/reconcile/pass.ts";
 import { API_VERSION } from "../../shared/spec/document.ts";
 import { groupByCluster, idOf } from "../../shared/spec/names.ts";
+import type { Store } from "../../shared/store/port.ts";
 import { createWorld } from "../support/world.ts";
 import { applyAll } from "./deployment.ts";
 import { range } from "./fleet.ts";
@@ -83,7 +84,7 @@ export async function createFleet(shape: Shape, cwd: string) {
   }
   const { documents, strategies } = readManifests(filesOf(shape, "now"), {});
   const groups = [...groupByCluster(documents)];
-  const [first = "", own = []] = groups[0] ?? [];
+  const [first, own] = groups[0];
   const world = createWorld({ simulator: { operationMs: 0 }, start: Date.now() - 86_400_000 });
   await world.converge(...own);
   const [model, from] = [JSON.stringify(world.live(first)), idOf(first)];
@@ -100,8 +101,11 @@ export async function createFleet(shape: Shape, cwd: string) {
   const queue = { ...world.ports.queue, publish: async () => {}, schedule: async () => {} };
   const gke = { ...world.ports.gke, getCluster };
   const ports = { ...world.ports, store: createMemoryStore({ data }), queue, gke, clock: Date, log: () => {} };
+  async function passOver(store: Store) {
+    for (const resource of live.keys()) await reconcile({ ...ports, store }, { resource });
+  }
   await applyAll(ports, documents, { now: true });
-  for (const resource of live.keys()) await reconcile(ports, { resource });
+  await passOver(ports.store);
   await applyAll(ports, documents, { strategies });
-  return { data, live: [...live.values()], first };
+  return { data, live: [...live.values()], first, passOver };
 }

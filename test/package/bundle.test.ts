@@ -2,7 +2,6 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ENTRY_POINTS } from "../../functions/environment.ts";
 import { createTopic, startEmulators } from "../../infra/local/emulators.ts";
@@ -36,14 +35,6 @@ beforeAll(() => {
   execFileSync("npm", ["ci", "--omit=dev", "--prefer-offline", "--no-audit"], { cwd: folder, stdio: "pipe" });
 }, 600_000);
 afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
-/** The modules of packages as they are, and for each file of the bundle the source files that were joined in it. */
-const sourcesOf = (urls: string[]) =>
-  urls.flatMap((url) =>
-    url.startsWith("file:") && !url.includes("/node_modules/")
-      ? (readFileSync(fileURLToPath(url), "utf8").match(/(?<=^\/\/ )\S+\.ts$/gm) ?? [])
-      : url,
-  );
 
 const push = (data: object) => ({ message: { data: Buffer.from(JSON.stringify(data)).toString("base64") } });
 
@@ -179,11 +170,11 @@ describeWithEmulators("on Google's emulators", (installation) => {
 
     const heavy =
       /@google-cloud\/(container|tasks)\/|shared\/reconcile\/pass|shared\/plan\/(?!core\/(timing|controls|controller-state|hold|reach))/;
-    expect(sourcesOf(await reconcile.modules()).filter((source) => heavy.test(source))).toEqual(
+    expect((await reconcile.modules()).filter((source) => heavy.test(source))).toEqual(
       expect.arrayContaining(["shared/reconcile/pass.ts", expect.stringContaining("@google-cloud/container/")]),
     );
     for (const light of [onSpecWrite, onGkeEvent]) {
-      expect(sourcesOf(await light.modules()).filter((source) => heavy.test(source))).toEqual([]);
+      expect((await light.modules()).filter((source) => heavy.test(source))).toEqual([]);
     }
     const logged = [reconcile, onSpecWrite, onGkeEvent, sweep].flatMap(({ lines }) =>
       lines.map((line) => JSON.parse(line)),
@@ -191,6 +182,8 @@ describeWithEmulators("on Google's emulators", (installation) => {
     expect(logged.map(({ action }) => action)).toEqual(
       expect.arrayContaining(["spec", "write", "event", "tick", "sweep"]),
     );
-    expect(logged.filter(({ severity }) => severity === "ERROR")).toEqual([]);
+    // A client that the bundle had broken would only be warned of, since a pass goes on without its timer.
+    expect(logged.filter(({ severity }) => severity === "ERROR" || severity === "WARNING")).toEqual([]);
+    expect(logged.map(({ message }) => message)).toContainEqual(expect.stringMatching(/^Next pass in /));
   });
 });

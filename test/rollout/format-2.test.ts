@@ -44,7 +44,7 @@ test.each(Object.keys(SAVED))("a store that was left %s shows the same rollouts"
     waves: waves.map(({ clusters }) => clusters.map((each) => [each.resource, each.phase, each.left])),
   });
   const fleet = open(name);
-  expect((await viewRollouts(fleet.ports)).map(outline)).toEqual(SAVED[name]!.rollouts.map(outline));
+  expect((await Array.fromAsync(viewRollouts(fleet.ports))).map(outline)).toEqual(SAVED[name]!.rollouts.map(outline));
   const sizes = SAVED[name]!.rollouts.map(({ waves }) => waves.flatMap(({ clusters }) => clusters).length);
   expect((await listRollouts(fleet.ports)).map(({ all }) => all)).toEqual(sizes);
 });

@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
 
 /**
  * The framework's own command, as the buildpack runs it. It has no flag for the address and would listen on every
@@ -40,10 +42,15 @@ export async function startFunction(folder: string, target: string, env: Record<
     address: `127.0.0.1:${port}`,
     pid: child.pid,
     lines,
-    /** Empty unless `env` sets LIST_MODULES. */
+    /** What it has loaded, with the files that were joined in each file of the bundle. It needs LIST_MODULES in `env`. */
     async modules(): Promise<string[]> {
       child.send("modules");
-      return (await once(child, "message"))[0];
+      const [urls]: string[][] = await once(child, "message");
+      return urls.flatMap((url) =>
+        url.startsWith("file:") && !url.includes("/node_modules/")
+          ? (readFileSync(fileURLToPath(url), "utf8").match(/(?<=^\/\/ )\S+\.(ts|c?js|json)$/gm) ?? [])
+          : url,
+      );
     },
     async close() {
       child.kill("SIGKILL");

@@ -33,8 +33,10 @@ export const listRollouts = async (ports: ApiPorts): Promise<RolloutSummary[]> =
     summaryOf(rollout, lacksCount(rollout) ? await readMembers(ports.store, rollout) : undefined),
   );
 
-export const viewRollouts = async (ports: ApiPorts): Promise<RolloutView[]> =>
-  inParallel(await newestFirst(ports), (rollout) => readView(ports, rollout));
+/** One at a time, since all of them may have a million clusters. */
+export async function* viewRollouts(ports: ApiPorts): AsyncGenerator<RolloutView> {
+  for (const rollout of await newestFirst(ports)) yield readView(ports, rollout);
+}
 
 /** With no id, the newest. */
 async function findRollout(ports: ApiPorts, id: string | undefined): Promise<Result<Rollout>> {

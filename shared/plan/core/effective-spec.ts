@@ -2,7 +2,17 @@
 import { desiredOf, withShortReservations } from "../../fields/desired.ts";
 import { withoutIgnored } from "../../fields/ignore.ts";
 import { fullPolicy, type FullPolicy, type Mode } from "../../spec/document.ts";
-import { digest, getAt, isObject, type JsonObject, type Path, showPath } from "../../spec/json.ts";
+import {
+  cachedByObject,
+  digest,
+  digestOfText,
+  getAt,
+  isObject,
+  type JsonObject,
+  type Path,
+  showPath,
+  stableText,
+} from "../../spec/json.ts";
 import { idOf, type Kind } from "../../spec/names.ts";
 import { readChoice } from "../../spec/scalars.ts";
 import { checkDocument, groupLimitFault } from "../../spec/validate.ts";
@@ -87,6 +97,16 @@ function validated(raw: RawSpec): Omit<EffectiveSpec, "modeAfterResume" | "pause
   return { ...common, faults, written: {}, desired: {}, policy: fullPolicy(kind), absent, mode: modeOfInvalid(raw) };
 }
 
+/** A plan or an apply looks at each document several times. */
+const validatedBy = cachedByObject(() => new Map<string, ReturnType<typeof validated>>());
+
+function validatedOnce(raw: RawSpec): ReturnType<typeof validated> {
+  const known = validatedBy(raw.data);
+  const document = known.get(raw.resource) ?? validated(raw);
+  known.set(raw.resource, document);
+  return document;
+}
+
 /** Validates a cluster's documents, on every pass, since console edits skip the CLI. The cluster's own comes first. */
 export function effectiveSpecs(
   cluster: string,
@@ -95,7 +115,7 @@ export function effectiveSpecs(
   readOnly: boolean,
   now: number,
 ): EffectiveSpec[] {
-  const all = specs.map(validated).sort((a, b) => (a.resource < b.resource ? -1 : 1));
+  const all = specs.map(validatedOnce).sort((a, b) => (a.resource < b.resource ? -1 : 1));
   const limit = groupLimitFault(
     all.map(({ resource, written, absent }) => ({
       resource,
@@ -119,6 +139,9 @@ export const isWanted = (document: EffectiveSpec): boolean =>
   isValid(document) && !document.absent && !document.held?.whole;
 export const isEnforced = (document: EffectiveSpec): boolean => isValid(document) && document.mode === "enforce";
 
+/** The controls of a cluster with 200 pools are long, and each pool's digest has them. */
+const textOfControls = cachedByObject<string, Controls>(stableText);
+
 /** What a resource's status depends on: its document, its cluster's, and the controls. */
 export const inputsDigest = (hash: string, clusterHash: string | undefined, controls: Controls): string =>
-  digest([hash, clusterHash, controls]);
+  digestOfText(`[${stableText(hash)},${stableText(clusterHash)},${textOfControls(controls)}]`);

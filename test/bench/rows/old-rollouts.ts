@@ -25,7 +25,10 @@ export async function oldRollouts(lab: Lab, own: Lab["own"]): Promise<Figure[]> 
   const { world } = await rollOut({ size, maxConcurrent: "100%", data: memory });
   await world.settle();
   const simulator = own(await startSimulator());
-  await simulator.ask("load", clusterNames("fleet-project", size).map(world.live));
+  await simulator.ask(
+    "load",
+    clusterNames("fleet-project", size).map((name) => world.live(name)),
+  );
   const { embedded, gker, startConsole } = await install(lab, own, join(lab.folder, "old"), memory, simulator);
   const rollouts = await readAllRollouts(world.store, 0);
   const { id = "" } = rollouts.at(-1)?.value ?? {};

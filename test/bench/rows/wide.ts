@@ -42,17 +42,15 @@ const AFTERWARDS: typeof AT_REST = [
   ["rollout undo"],
   ["reconcile --all"],
   ["pause --all"],
-  ["resume --all"],
-  ["delete shop-0 --owner git --yes"],
-  ["forget --all --owner git"],
 ];
+const PAUSED: typeof AT_REST = [["resume --all"], ["delete shop-0 --owner git --yes"], ["forget --all --owner git"]];
 
 async function measure(lab: Lab, own: Lab["own"], shape: Shape) {
   const cwd = join(lab.folder, `wide-${shape.clusters}`);
-  const { data, live, first } = await createFleet(shape, cwd);
+  const { data, live, first, passOver } = await createFleet(shape, cwd);
   const simulator = own(await startSimulator());
   await simulator.ask("load", live);
-  const { gker, startConsole } = await install(lab, own, cwd, data, simulator);
+  const { embedded, gker, startConsole } = await install(lab, own, cwd, data, simulator);
   const cells = new Map<string, string>();
 
   async function run(commands: typeof AT_REST) {
@@ -97,6 +95,9 @@ async function measure(lab: Lab, own: Lab["own"], shape: Shape) {
   await run(AT_REST);
   await openPages();
   await run(AFTERWARDS);
+  // `resume` waits until passes have seen the pause.
+  await passOver(embedded.store);
+  await run(PAUSED);
   return cells;
 }
 
