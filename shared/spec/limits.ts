@@ -6,8 +6,10 @@ export const LIMITS = {
   terraformValues: 10_000_000,
   /** A key takes far more memory than a value. */
   terraformKeys: 3_000_000,
-  /** In one map of a cluster or pool. */
+  /** In one map or list of a cluster or pool. */
   terraformMembers: 1000,
+  /** The values that are set in all clusters and pools of the file. About 12,000 ordinary ones have that many. */
+  terraformSettings: 1_000_000,
   yamlAliases: 10_000,
   /** Levels of maps and lists in one document. Firestore stores 20. */
   nesting: 20,

@@ -137,7 +137,19 @@ describe("a Terraform state", { timeout: 120_000 }, () => {
   test("is refused where a cluster has a huge map", () => {
     const labels = Object.fromEntries(times(1001, (index) => [`k${index}`, ""]));
     const text = JSON.stringify(state(resource(CLUSTER, { ...clusterValues(), resource_labels: labels })));
-    expect(messages(read(text))).toEqual([expect.stringContaining("one map of a cluster or pool is 1000")]);
+    expect(messages(read(text))).toEqual([expect.stringContaining("one map or list of a cluster or pool is 1000")]);
+    const listed = state(resource(CLUSTER, { ...clusterValues(), node_locations: Object.keys(labels) }));
+    expect(messages(read(JSON.stringify(listed)))).toEqual(messages(read(text)));
+  });
+
+  test.each([
+    ["many values each", 1001, { node_locations: times(1000, String) }],
+    ["hardly any", 20_001, {}],
+  ])("is refused where its clusters, with %s, are too much together", (_, count, values) => {
+    const text = JSON.stringify(state(...times(count, () => resource(CLUSTER, { name: "shop", ...values }))));
+    expect(messages(read(text))).toEqual([
+      expect.stringContaining("clusters and pools of a Terraform file is 1000000"),
+    ]);
   });
 
   test.each(

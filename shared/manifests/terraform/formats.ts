@@ -1,7 +1,6 @@
 /** Raw state, and `terraform show -json` of a state or a plan, as one list of resources. */
 import {
   getAt,
-  isObject,
   type Json,
   type JsonObject,
   listOf,
@@ -58,17 +57,31 @@ function addressOf({ type, name }: JsonObject, module: Json | undefined, key: Js
   return address;
 }
 
-function hasHugeMap(value: Json | undefined, depth: number): boolean {
+function hasTooManyMembers(value: Json | undefined, depth: number): boolean {
   if (typeof value !== "object" || value === null || depth === 0) return false;
-  const keys = Object.keys(value);
-  if (isObject(value) && keys.length > LIMITS.terraformMembers) return true;
-  return Object.values(value).some((member) => hasHugeMap(member, depth - 1));
+  const members = Object.values(value);
+  return members.length > LIMITS.terraformMembers || members.some((member) => hasTooManyMembers(member, depth - 1));
+}
+
+/** A state lists every attribute that the provider knows, and those that are null, false or 0 cost little to read. */
+const settingsIn = (value: Json | undefined): number =>
+  typeof value === "object" && value !== null
+    ? Object.values(value).reduce<number>((sum, member) => sum + settingsIn(member), 0)
+    : Number(typeof value === "string" || Boolean(value));
+
+/** Reading any cluster or pool takes as long as this many values do. */
+const LEAST_SETTINGS = 50;
+
+function sizeFault(instances: Instance[]): string | undefined {
+  const sizes = instances.map(({ kind, values }) => (kind ? Math.max(LEAST_SETTINGS, settingsIn(values)) : 0));
+  if (sizes.reduce((sum, size) => sum + size, 0) > LIMITS.terraformSettings) return FAULTS.settings;
+  return instances.length === 0 ? FAULTS.empty : undefined;
 }
 
 function instanceOf(address: Address, attributes: Json | undefined, mark: (values: Json) => Json): Instance {
   const kind = KINDS.get(address.type);
   const values = objectOf(kind && attributes);
-  if (hasHugeMap(values, 2 * LIMITS.nesting)) throw new Malformed(FAULTS.members);
+  if (hasTooManyMembers(values, 2 * LIMITS.nesting)) throw new Malformed(FAULTS.members);
   if (nestsDeeperThan(values, 2 * LIMITS.nesting)) throw new Malformed(FAULTS.malformed);
   const text = (key: string): string | undefined => textOf(values[key]) || undefined;
   const location = text("location") ?? text("zone") ?? text("region");
@@ -149,7 +162,8 @@ export function readFormat(file: string, root: JsonObject): TerraformFile | { fa
     const read = isPlan
       ? readPlan(root)
       : { instances: root.format_version ? shownInstances(root) : rawInstances(root) };
-    return read.instances.length > 0 ? { file, ...read } : { fault: FAULTS.empty };
+    const fault = sizeFault(read.instances);
+    return fault ? { fault } : { file, ...read };
   } catch (error) {
     if (!(error instanceof Malformed)) throw error;
     return { fault: error.message };

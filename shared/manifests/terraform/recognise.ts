@@ -19,7 +19,8 @@ export const FAULTS = {
   size: `the limit on a Terraform file is ${LIMITS.terraformBytes / 2 ** 20} MiB`,
   values: `the limit on values in a Terraform file is ${LIMITS.terraformValues}`,
   keys: `the limit on keys in a Terraform file is ${LIMITS.terraformKeys}`,
-  members: `the limit on keys in one map of a cluster or pool is ${LIMITS.terraformMembers}`,
+  members: `the limit on members in one map or list of a cluster or pool is ${LIMITS.terraformMembers}`,
+  settings: `the limit on values in the clusters and pools of a Terraform file is ${LIMITS.terraformSettings}`,
   malformed: `this Terraform file has a resource that Terraform cannot have written; run ${PULL} again`,
 };
 

@@ -7,7 +7,8 @@ import {
   isObject,
   type Json,
   type JsonObject,
-  leavesOf,
+  isEmptyObject,
+  setOwn,
   objectOf,
   setAt,
   textOf,
@@ -44,11 +45,19 @@ export function asLiveCluster(translated: JsonObject): JsonObject {
 }
 
 /** `import` takes a missing field for one that is off. In a state it may be newer than the provider, or withheld. */
-function onlyStated(kind: Kind, spec: JsonObject, translated: JsonObject): JsonObject {
-  const current = baseOf(kind, translated);
-  return leavesOf(spec)
-    .filter(([path]) => (getAt(current, path) ?? getAt(translated, path)) !== undefined)
-    .reduce<JsonObject>((kept, [path, value]) => setAt(kept, path, value), {});
+const onlyStated = (kind: Kind, spec: JsonObject, translated: JsonObject): JsonObject =>
+  statedIn(spec, [baseOf(kind, translated), translated]);
+
+/** The values that one of `sources` has at the same path. A block that loses all its values goes too. */
+function statedIn(block: JsonObject, sources: (Json | undefined)[]): JsonObject {
+  const kept: JsonObject = {};
+  for (const [key, value] of Object.entries(block)) {
+    const stated = sources.map((source) => getAt(source, [key]));
+    if (value === undefined || stated.every((each) => each === undefined)) continue;
+    const rest = isObject(value) ? statedIn(value, stated) : value;
+    if (!isEmptyObject(rest) || isEmptyObject(value)) setOwn(kept, key, rest);
+  }
+  return kept;
 }
 
 /** The team's floor while the cluster still runs it, and otherwise the minor that it runs. */
