@@ -3,8 +3,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { messageOf } from "../shared/api/errors.ts";
-import { getAt, listOf, objectOf, textOf } from "../shared/api/values.ts";
+import { messageOf } from "../shared/api/core/errors.ts";
+import { getAt, listOf, objectOf, textOf } from "../shared/api/core/values.ts";
 import { startStack } from "../infra/local/stack.ts";
 import type { Json, JsonObject } from "../shared/spec/json.ts";
 import { pinnedToWeb } from "./fleet-demo/pods.ts";

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { messageOf } from "../shared/api/errors.ts";
+import { messageOf } from "../shared/api/core/errors.ts";
 import { EXIT } from "./io/context.ts";
 import { hostContext } from "./io/host.ts";
 import { openOutputs } from "./io/outputs.ts";

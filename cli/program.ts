@@ -1,5 +1,5 @@
 import { Command, CommanderError } from "commander";
-import { messageOf } from "../shared/api/errors.ts";
+import { messageOf } from "../shared/api/core/errors.ts";
 import { commandGroups } from "./commands/all.ts";
 import type { CommandRow } from "./commands/row.ts";
 import { FAMILIES } from "./commands/steering.ts";

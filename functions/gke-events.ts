@@ -1,5 +1,6 @@
 import { readBulletin } from "../shared/fleet/inventory/bulletins.ts";
 import { isProbe } from "../shared/reconcile/probes.ts";
+import { someOf } from "../shared/spec/counting.ts";
 import { getAt, isObject, type JsonObject, listOf, objectOf, textOf } from "../shared/spec/json.ts";
 import { formatName, nameFault, type ResourceId, splitName } from "../shared/spec/names.ts";
 import type { HistoryEntry } from "../shared/store/schemas/history.ts";
@@ -41,11 +42,11 @@ const forcedPodsOut = (payload: JsonObject): boolean =>
 
 function describeEviction(payload: JsonObject): string {
   const pods = listOf(getAt(payload, "disruptionEvent.pdbBlockedPod")).map(objectOf);
-  const names = pods.slice(0, 3).map((pod) => `${text(pod, "namespace")}/${text(pod, "name")}`);
+  const names = pods.map((pod) => `${text(pod, "namespace")}/${text(pod, "name")}`);
   return words(
     "GKE forced pods out against their disruption budget",
     labelled("on node", text(payload, "disruptionEvent.pdbBlockedNode")),
-    pods.length > 0 ? `(${names.join(", ")}${pods.length > 3 ? ` and ${pods.length - 3} more` : ""})` : "",
+    pods.length > 0 ? `(${someOf(names)})` : "",
   );
 }
 

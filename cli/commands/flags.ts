@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from "commander";
-import { namePartFault, parseSelector, PHASES, SEVERITIES } from "../../shared/api/vocabulary.ts";
+import { namePartFault, parseSelector, PHASES, SEVERITIES } from "../../shared/api/core/vocabulary.ts";
 import type { Selector } from "../../shared/spec/selector.ts";
 import type { Format, Since } from "../io/context.ts";
 import { parseDuration, parseTime } from "../render/time.ts";

@@ -1,7 +1,7 @@
 /** The demo's fleet, before anything has happened to it. */
 import type { NamedDocument, Policy } from "../../shared/spec/document.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
-import { clusterName, poolName } from "../../shared/api/vocabulary.ts";
+import { clusterName, poolName } from "../../shared/api/core/vocabulary.ts";
 import type { Strategy } from "../../shared/spec/strategy.ts";
 
 interface Member {

@@ -2,13 +2,13 @@
 import type { Simulator } from "../../infra/local/simulator/index.ts";
 import { applySpecs, prepareApply } from "../../shared/api/specs/apply.ts";
 import { pause } from "../../shared/api/controls/controls.ts";
-import type { ApiPorts } from "../../shared/api/ports.ts";
-import type { Result } from "../../shared/api/result.ts";
+import type { ApiPorts } from "../../shared/api/core/ports.ts";
+import type { Result } from "../../shared/api/core/result.ts";
 import { listRollouts } from "../../shared/api/rollouts/read.ts";
 import { steerRollout } from "../../shared/api/rollouts/steer.ts";
-import { readViews, statusesOf } from "../../shared/api/statuses.ts";
+import { readViews, statusesOf } from "../../shared/api/status/statuses.ts";
 import type { RolloutPhase } from "../../shared/rollout/view-types.ts";
-import { HOUR } from "../../shared/api/vocabulary.ts";
+import { HOUR } from "../../shared/api/core/vocabulary.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import type { Phase } from "../../shared/status/resource-status.ts";

@@ -1,4 +1,4 @@
-import type { ReadOnlyGke } from "../../shared/api/ports.ts";
+import type { ReadOnlyGke } from "../../shared/api/core/ports.ts";
 import type { Clock, Queue } from "../../shared/reconcile/ports.ts";
 import type { Kind } from "../../shared/spec/names.ts";
 import type { Selector } from "../../shared/spec/selector.ts";

@@ -10,9 +10,15 @@ import {
 } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseSaved } from "../../shared/api/preview/saved-gke.ts";
-import { messageOf } from "../../shared/api/errors.ts";
-import { FAULTS, isCodeFile, isSavedPlan, isStateFile, mayBeTerraform } from "../../shared/api/terraform-files.ts";
-import { LIMITS } from "../../shared/api/vocabulary.ts";
+import { messageOf } from "../../shared/api/core/errors.ts";
+import {
+  FAULTS,
+  isCodeFile,
+  isSavedPlan,
+  isStateFile,
+  mayBeTerraform,
+} from "../../shared/api/documents/terraform-files.ts";
+import { LIMITS } from "../../shared/api/core/vocabulary.ts";
 import type { Source } from "../../shared/manifests/read.ts";
 import type { Json } from "../../shared/spec/json.ts";
 import { type Context, Failure } from "./context.ts";
@@ -31,12 +37,12 @@ const CAUSES: Record<string, string> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8",
 };
 
-const labelOf = (file: string): string => (file === "-" ? "standard input" : file);
+const showFile = (file: string): string => (file === "-" ? "standard input" : file);
 
 function cannotRead(file: string, error: unknown): Failure {
   if (error instanceof Failure) return error;
   const code = error instanceof Error && "code" in error ? String(error.code) : "";
-  return new Failure(`Cannot read ${labelOf(file)}: ${CAUSES[code] ?? messageOf(error)}.`);
+  return new Failure(`Cannot read ${showFile(file)}: ${CAUSES[code] ?? messageOf(error)}.`);
 }
 
 /** `limitFor` gets the start of the file. */
@@ -141,7 +147,7 @@ export async function readSources(context: Context, paths: string[]): Promise<{ 
   const sources = [];
   for (const file of files) {
     const text = await readText(context, file, limitOfSource);
-    if (text.trim() === "") walk.gaps.push({ path: labelOf(file), kind: "file" });
+    if (text.trim() === "") walk.gaps.push({ path: showFile(file), kind: "file" });
     sources.push({ file: file === "-" ? "<stdin>" : file, text, inFolder: !named.has(resolve(context.cwd, file)) });
   }
   return { sources, gaps: walk.gaps };
@@ -158,7 +164,7 @@ export async function readSaved<T>(
   try {
     return await interpret(text);
   } catch (error) {
-    throw new Failure(`Cannot use ${labelOf(file)} as ${flag}: ${messageOf(error)}`);
+    throw new Failure(`Cannot use ${showFile(file)} as ${flag}: ${messageOf(error)}`);
   }
 }
 

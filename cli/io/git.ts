@@ -3,7 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import type { InputCommit } from "../../shared/api/specs/commit-order.ts";
-import { digest } from "../../shared/api/values.ts";
+import { digest } from "../../shared/api/core/values.ts";
 import type { AppliedCommit } from "../../shared/store/schemas/history.ts";
 import { MANIFEST } from "./files.ts";
 

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { userInfo } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import type { ReadOnlyGke } from "../../shared/api/ports.ts";
+import type { ReadOnlyGke } from "../../shared/api/core/ports.ts";
 import type { Connection, Context, Installation } from "./context.ts";
 import { openOutputs, type Outputs } from "./outputs.ts";
 import { createTerminal } from "./terminal.ts";
@@ -14,7 +14,7 @@ async function connect(installation: Installation, env: Env): Promise<Connection
     const local = await connectLocal(installation.folder);
     return { ...local, idle: local.running ? undefined : "`gker dev` is not running, so nothing is reconciled." };
   }
-  const { connectCloud } = await import("../../shared/api/connect.ts");
+  const { connectCloud } = await import("../../shared/api/core/connect.ts");
   return connectCloud({
     hostProject: installation.project,
     database: env.GKER_DATABASE || undefined,
@@ -58,6 +58,6 @@ export function hostContext({ stdout, stderr }: Outputs = openOutputs()): Contex
     connectGke: async (installation) =>
       installation?.kind === "local"
         ? connect(installation, env)
-        : (await import("../../shared/api/connect.ts")).connectGke(),
+        : (await import("../../shared/api/core/connect.ts")).connectGke(),
   };
 }

@@ -1,7 +1,7 @@
 import { createInterface } from "node:readline";
 import type { Readable, Writable } from "node:stream";
 import { styleText } from "node:util";
-import { clip } from "../../shared/api/values.ts";
+import { clip } from "../../shared/api/core/values.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 export type Span = string | { text: string; style: Style };
@@ -42,8 +42,6 @@ const textIn = (span: Span): string => printable(typeof span === "string" ? span
 const spansOf = (line: Line): Span[] => (typeof line === "string" ? [line] : line);
 export const plainText = (line: Line): string => spansOf(line).map(textIn).join("").trimEnd();
 export const indent = (lines: Line[], by = "  "): Line[] => lines.map((line) => [by, ...spansOf(line)]);
-export const count = (number: number, noun: string, plural = `${noun}s`): string =>
-  `${number} ${number === 1 ? noun : plural}`;
 
 /** The columns of a terminal. Other output has no limit. */
 export const widthOf = ({ isTTY, columns }: Output): number => (isTTY ? columns || 80 : Infinity);

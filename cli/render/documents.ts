@@ -1,10 +1,10 @@
 /** What a plan or an apply says of documents, as opposed to steps. */
 import type { LoosenedGuard, PreviewDocument } from "../../shared/api/preview/cluster-preview.ts";
 import type { Change } from "../../shared/fields/change.ts";
-import { showValue } from "../../shared/api/values.ts";
-import { idOf, kindOf, shortName } from "../../shared/api/vocabulary.ts";
+import { showValue } from "../../shared/api/core/values.ts";
+import { count, idOf, kindOf, shortName } from "../../shared/api/core/vocabulary.ts";
 import type { Note } from "../../shared/status/resource-status.ts";
-import { count, indent, type Line, styled } from "../io/terminal.ts";
+import { indent, type Line, styled } from "../io/terminal.ts";
 import type { Entry } from "./groups.ts";
 import { changeLines, SIGNS, partLines, titleOf, withInlinePools } from "./steps.ts";
 

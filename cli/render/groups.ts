@@ -1,8 +1,16 @@
 /** Prints what is the same for many resources once, with their count and names. */
-import { resourcesOf } from "../../shared/api/names.ts";
-import { clusterOf, groupBy, groupByCluster, idOf, kindOf, shortName } from "../../shared/api/vocabulary.ts";
-import { count, indent, type Line, styled } from "../io/terminal.ts";
-import { type Namer, placeOf } from "../../shared/api/labels.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import {
+  clusterOf,
+  count,
+  groupBy,
+  groupByCluster,
+  idOf,
+  kindOf,
+  shortName,
+} from "../../shared/api/core/vocabulary.ts";
+import { indent, type Line, styled } from "../io/terminal.ts";
+import { type Namer, placeOf } from "../../shared/api/core/display-names.ts";
 
 /** What an entry tells a reviewer of, the gravest first. */
 export const TOPICS = [
@@ -61,7 +69,7 @@ function namerAmong(clusters: string[]): Namer {
 }
 
 /** `in acme-dev: ads; acme-prod: ads, shop`. Clusters with the same pools share a list: `system, web in acme-dev: ads`. */
-function nameLines(resources: string[], label: Namer): string[] {
+function nameLines(resources: string[], displayName: Namer): string[] {
   const byCluster = groupBy(resources, clusterOf);
   const poolsOf = (cluster: string): string =>
     (byCluster.get(cluster) ?? [])
@@ -70,14 +78,14 @@ function nameLines(resources: string[], label: Namer): string[] {
       .join(", ");
   return [...groupBy([...byCluster.keys()], poolsOf)].flatMap(([pools, clusters]) => {
     const projects = [...groupBy(clusters, (cluster) => idOf(cluster).project)];
-    const lists = projects.map(([project, own]) => `${project}: ${own.map(label).join(", ")}`);
+    const lists = projects.map(([project, own]) => `${project}: ${own.map(displayName).join(", ")}`);
     return wrap(`${pools} in ${lists.join("; ")}`.trim());
   });
 }
 
-function sharedBlock(first: Entry, resources: string[], label: Namer): Block {
+function sharedBlock(first: Entry, resources: string[], displayName: Namer): Block {
   const many = count(resources.length, kindOf(first.resource) === "Cluster" ? "cluster" : "node pool");
-  const names = nameLines(resources, label).map((line): Line => [styled("dim", line)]);
+  const names = nameLines(resources, displayName).map((line): Line => [styled("dim", line)]);
   return { topic: first.topic, entries: resources.length, lines: [...first.lines(many), ...indent(names, "    ")] };
 }
 
@@ -99,10 +107,10 @@ export function sectionsOf(entries: Entry[]): Section[] {
   const places = new Map([...clusters.values()].flatMap((all) => all.map((entry, index) => [entry, index] as const)));
   const firstPlace = (group: Entry[]): number =>
     group.reduce((least, entry) => Math.min(least, places.get(entry) ?? 0), Infinity);
-  const label = namerAmong([...clusters.keys()]);
+  const displayName = namerAmong([...clusters.keys()]);
   const blocks = groups
     .sort((a, b) => firstPlace(a) - firstPlace(b))
-    .flatMap((group) => (group[0] ? [sharedBlock(group[0], [...new Set(resourcesOf(group))], label)] : []));
+    .flatMap((group) => (group[0] ? [sharedBlock(group[0], [...new Set(resourcesOf(group))], displayName)] : []));
   return blocks.length > 0 ? [...own, { title: [], blocks }] : own;
 }
 

@@ -1,6 +1,6 @@
 /** The inventory for a spreadsheet, with a row for each cluster or pool. */
 import type { Entry } from "../../shared/fleet/inventory/entry.ts";
-import { splitName } from "../../shared/api/vocabulary.ts";
+import { splitName } from "../../shared/api/core/vocabulary.ts";
 import { printable } from "../io/terminal.ts";
 import { riskText } from "./inventory.ts";
 

@@ -1,10 +1,10 @@
 /** The inventory as one page, which loads nothing and runs no script. */
-import { type Grouped, groupRisks, groupUnknowns } from "../../shared/api/inventory.ts";
+import { type Grouped, groupRisks, groupUnknowns } from "../../shared/api/inventory/inventory.ts";
 import type { Entry, Risk, Unknown } from "../../shared/fleet/inventory/entry.ts";
-import { isoTime } from "../../shared/api/vocabulary.ts";
-import { count, printable } from "../io/terminal.ts";
+import { count, isoTime } from "../../shared/api/core/vocabulary.ts";
+import { printable } from "../io/terminal.ts";
 import { factCells, findingsCell, listedIn, namerOf, riskText, summaryOf, UNKNOWNS } from "./inventory.ts";
-import type { Namer } from "../../shared/api/labels.ts";
+import type { Namer } from "../../shared/api/core/display-names.ts";
 
 type Markup = { markup: string };
 

@@ -1,11 +1,11 @@
 /** The inventory for a terminal: what needs attention, what could not be read, and then every cluster and pool. */
-import { type Grouped, groupRisks, groupUnknowns } from "../../shared/api/inventory.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
+import { type Grouped, groupRisks, groupUnknowns } from "../../shared/api/inventory/inventory.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
 import type { Entry, Risk, Unknown } from "../../shared/fleet/inventory/entry.ts";
-import { idOf, SEVERITIES, shortName } from "../../shared/api/vocabulary.ts";
+import { count, idOf, SEVERITIES, shortName, someOf } from "../../shared/api/core/vocabulary.ts";
 import type { Severity } from "../../shared/spec/severity.ts";
-import { count, indent, type Line, type Span, type Style, styled, table } from "../io/terminal.ts";
-import { labelsAmong, type Namer, someOf } from "../../shared/api/labels.ts";
+import { indent, type Line, type Span, type Style, styled, table } from "../io/terminal.ts";
+import { displayNames, type Namer } from "../../shared/api/core/display-names.ts";
 
 const STYLES: Record<Severity, Style> = { critical: "red", high: "red", medium: "yellow", low: "dim" };
 
@@ -26,8 +26,8 @@ export const listedIn = (entries: Entry[]): Entry[] => entries.filter(({ kind })
 
 /** Also for the name of a project. */
 export function namerOf(entries: Entry[]): Namer {
-  const label = labelsAmong(resourcesOf(listedIn(entries)));
-  return (resource) => (resource.includes("/clusters/") ? label(resource) : resource);
+  const displayName = displayNames(resourcesOf(listedIn(entries)));
+  return (resource) => (resource.includes("/clusters/") ? displayName(resource) : resource);
 }
 
 /** A rule's message does not name it, as the others' do. */

@@ -1,7 +1,7 @@
 import type { LogEntry } from "../../shared/reconcile/ports.ts";
-import { shortName, splitName } from "../../shared/api/vocabulary.ts";
+import { shortName, splitName } from "../../shared/api/core/vocabulary.ts";
 import { type Line, type Style, styled } from "../io/terminal.ts";
-import type { Namer } from "../../shared/api/labels.ts";
+import type { Namer } from "../../shared/api/core/display-names.ts";
 
 const STYLES: Partial<Record<LogEntry["severity"], Style>> = { WARNING: "yellow", ERROR: "red" };
 
@@ -12,10 +12,10 @@ const ROUTINE = new Set(["tick", "sweep", "stalled", "spec", "event", "decision"
 export function logLines(
   { severity, action, message, resource }: LogEntry,
   now: number,
-  label: Namer = shortName,
+  displayName: Namer = shortName,
 ): Line[] {
   if (severity === "DEBUG" || (ROUTINE.has(action) && severity !== "ERROR")) return [];
-  const name = resource && splitName(resource) ? `${label(resource)}: ` : "";
+  const name = resource && splitName(resource) ? `${displayName(resource)}: ` : "";
   const time = new Date(now).toTimeString().slice(0, 8);
   return [[styled("dim", `${time}  `), styled(STYLES[severity], action.padEnd(9)), ` ${name}${message}`]];
 }

@@ -1,6 +1,7 @@
 /** A plan as a comment on a pull request. All text from manifests stands in one code block, where it is only text. */
-import { clip } from "../../shared/api/values.ts";
-import { count, type Line, plainText } from "../io/terminal.ts";
+import { clip } from "../../shared/api/core/values.ts";
+import { count } from "../../shared/api/core/vocabulary.ts";
+import { type Line, plainText } from "../io/terminal.ts";
 import { type Block, type Section, sectionLines, TOPICS } from "./groups.ts";
 import { planSections, type ShownPlan, totalsLine } from "./plan.ts";
 

@@ -1,6 +1,6 @@
-import { resourcesOf } from "../../shared/api/names.ts";
-import { placesAmong } from "../../shared/api/labels.ts";
-import { groupByCluster, shortName } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { placesAmong } from "../../shared/api/core/display-names.ts";
+import { groupByCluster, shortName } from "../../shared/api/core/vocabulary.ts";
 import { escapeCharacter, indent, type Line, UNPRINTABLE } from "../io/terminal.ts";
 import { type ShownStep, stepLines } from "./steps.ts";
 

@@ -3,13 +3,20 @@ import type { PreviewStep } from "../../shared/api/preview/cluster-preview.ts";
 import type { PlannedRollout } from "../../shared/api/rollouts/planned.ts";
 import type { Preview } from "../../shared/api/preview/preview.ts";
 import type { Unknown } from "../../shared/api/preview/unsettled.ts";
-import { findingLines, fleetKindOf, groupBy, groupByCluster, shortName } from "../../shared/api/vocabulary.ts";
+import {
+  count,
+  findingLines,
+  fleetKindOf,
+  groupBy,
+  groupByCluster,
+  shortName,
+  someOf,
+} from "../../shared/api/core/vocabulary.ts";
 import type { Strategy } from "../../shared/spec/strategy.ts";
 import type { NodeChange, Problem } from "../../shared/status/resource-status.ts";
-import { count, type Line, type Span, styled } from "../io/terminal.ts";
+import { type Line, type Span, styled } from "../io/terminal.ts";
 import { documentEntries, noteEntry } from "./documents.ts";
 import { type Block, type Entry, type Section, sectionLines, sectionsOf, type Topic, wrap } from "./groups.ts";
-import { someOf } from "../../shared/api/labels.ts";
 import { rolloutSection, fleetObjectSection } from "./planned-rollouts.ts";
 import {
   type Action,

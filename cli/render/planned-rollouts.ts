@@ -2,11 +2,11 @@
 import type { LoosenedGuard, PreviewDocument } from "../../shared/api/preview/cluster-preview.ts";
 import type { PlannedRollout } from "../../shared/api/rollouts/planned.ts";
 import { concurrencyOf } from "../../shared/api/rollouts/standing.ts";
-import { groupBy } from "../../shared/api/vocabulary.ts";
+import { count, groupBy, someOf } from "../../shared/api/core/vocabulary.ts";
 import type { Strategy, Wave } from "../../shared/spec/strategy.ts";
-import { count, indent, type Line, styled } from "../io/terminal.ts";
+import { indent, type Line, styled } from "../io/terminal.ts";
 import type { Block, Section } from "./groups.ts";
-import { labelsAmong, someOf } from "../../shared/api/labels.ts";
+import { displayNames } from "../../shared/api/core/display-names.ts";
 import { sharedLines } from "./rollout.ts";
 import { changeLines, SIGNS } from "./steps.ts";
 
@@ -42,7 +42,7 @@ export function emptyWaves(rollout: PlannedRollout, strategies: Strategy[]): str
 }
 
 function waveLines(rollout: PlannedRollout, strategies: Strategy[]): Line[] {
-  const label = labelsAmong(rollout.waves.flatMap(({ clusters }) => clusters));
+  const displayName = displayNames(rollout.waves.flatMap(({ clusters }) => clusters));
   const empty = emptyWaves(rollout, strategies);
   return rollout.waves.flatMap(({ name, clusters }): Line[] => {
     if (empty.includes(name)) return [[styled("yellow", `! wave ${name} is empty, and does not soak`)]];
@@ -53,25 +53,29 @@ function waveLines(rollout: PlannedRollout, strategies: Strategy[]): Line[] {
       !rollout.quick && wave.approval && "after approval",
       !rollout.quick && wave.soak && `then a soak of ${wave.soak}`,
     ];
-    const line = `wave ${name}: ${terms.filter(Boolean).join(", ")} (${someOf(clusters.map(label), 5)})`;
+    const line = `wave ${name}: ${terms.filter(Boolean).join(", ")} (${someOf(clusters.map(displayName), 5)})`;
     return clusters.length > 0 ? [line] : [];
   });
 }
 
 function takeOverBlocks({ takesOver }: PlannedRollout): Block[] {
-  const label = labelsAmong(takesOver.map(({ cluster }) => cluster));
+  const displayName = displayNames(takesOver.map(({ cluster }) => cluster));
   return [...groupBy(takesOver, ({ rollout }) => rollout)].map(([id, own]) => {
     const pairs = own.flatMap(({ cluster, changes }) => changes.map((text): [string, string] => [text, cluster]));
     return block(
-      indent([[styled("yellow", `! takes over from rollout ${id}:`)], ...indent(sharedLines(pairs, label, Infinity))]),
+      indent([
+        [styled("yellow", `! takes over from rollout ${id}:`)],
+        ...indent(sharedLines(pairs, displayName, Infinity)),
+      ]),
     );
   });
 }
 
 function warningLines({ restarts = [], waits = [] }: PlannedRollout): Line[] {
-  const label = labelsAmong(restarts.map(({ cluster }) => cluster));
+  const displayName = displayNames(restarts.map(({ cluster }) => cluster));
   const ended = [...groupBy(restarts, ({ after }) => after)].map(
-    ([after, own]) => `ends the ${after} of ${someOf(own.map(({ cluster }) => label(cluster)))}, which starts again`,
+    ([after, own]) =>
+      `ends the ${after} of ${someOf(own.map(({ cluster }) => displayName(cluster)))}, which starts again`,
   );
   const waiting = waits.map(({ verb, reason }) => `waits for \`gker rollout ${verb}\`. ${reason}`);
   return [...ended, ...waiting].map((text) => [styled("yellow", `! ${text}`)]);

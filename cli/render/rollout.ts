@@ -1,9 +1,18 @@
 /** Rollouts as `gker rollout` shows them. However many clusters there are, only `-o wide` is longer than a screen or two. */
-import { resourcesOf } from "../../shared/api/names.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
 import { clustersOf } from "../../shared/api/rollouts/standing.ts";
 import { sharedValues } from "../../shared/api/rollouts/values.ts";
-import { showValue } from "../../shared/api/values.ts";
-import { groupBy, IMPACTS, isOver, showDuration, showProgress } from "../../shared/api/vocabulary.ts";
+import { showValue } from "../../shared/api/core/values.ts";
+import {
+  count,
+  groupBy,
+  IMPACTS,
+  isOver,
+  showDuration,
+  showProgress,
+  someLines,
+  someOf,
+} from "../../shared/api/core/vocabulary.ts";
 import type {
   CheckSummary,
   ClusterProgress,
@@ -12,8 +21,8 @@ import type {
   RolloutView,
   WaveView,
 } from "../../shared/rollout/view-types.ts";
-import { count, indent, type Line, type Span, type Style, styled, table } from "../io/terminal.ts";
-import { labelsAmong, type Namer, someOf } from "../../shared/api/labels.ts";
+import { indent, type Line, type Span, type Style, styled, table } from "../io/terminal.ts";
+import { displayNames, type Namer } from "../../shared/api/core/display-names.ts";
 
 const STYLES: Partial<Record<RolloutPhase | ClusterProgress["phase"], Style>> = {
   Done: "green",
@@ -84,39 +93,43 @@ export const progressLines = (rollout: RolloutView): [string, Span[]][] => [
 ];
 
 /** Each text once, with the clusters that it holds for. */
-export function sharedLines(pairs: [text: string, cluster: string][], label: Namer, limit = LISTED_CHANGES): Line[] {
+export function sharedLines(
+  pairs: [text: string, cluster: string][],
+  displayName: Namer,
+  limit = LISTED_CHANGES,
+): Line[] {
   const groups = [...groupBy(pairs, ([text]) => text)];
   const lines = groups
     .slice(0, limit)
-    .map(([text, own]) => `${text}, on ${someOf(own.map(([, cluster]) => label(cluster)))}`);
-  return indent(groups.length > limit ? [...lines, `and ${groups.length - limit} more`] : lines);
+    .map(([text, own]) => `${text}, on ${someOf(own.map(([, cluster]) => displayName(cluster)))}`);
+  return indent(someLines(lines, limit, groups.length));
 }
 
 const titled = (title: string, lines: Line[]): Line[] => (lines.length > 0 ? [[styled("bold", title)], ...lines] : []);
 
-const labelsIn = (rollout: RolloutView): Namer => labelsAmong(resourcesOf(clustersOf(rollout)));
+const displayNamesIn = (rollout: RolloutView): Namer => displayNames(resourcesOf(clustersOf(rollout)));
 
 function valueLines(rollout: RolloutView, limit = LISTED_CHANGES): Line[] {
-  const [all, label] = [sharedValues(rollout), labelsIn(rollout)];
+  const [all, displayName] = [sharedValues(rollout), displayNamesIn(rollout)];
   const lines = all.slice(0, limit).map(({ name, values, impact, clusters }): Line => {
     const change = values ? `${name}: ${showValue(values.from)} -> ${showValue(values.to)}` : name;
     const cost = IMPACTS[impact] ? styled("red", `! ${IMPACTS[impact]}`) : styled("dim", "no disruption");
-    return [`${change}, on ${someOf(clusters.map(label))}  `, cost];
+    return [`${change}, on ${someOf(clusters.map(displayName))}  `, cost];
   });
-  return titled("Changes:", indent(all.length > limit ? [...lines, `and ${all.length - limit} more`] : lines));
+  return titled("Changes:", indent(someLines(lines, limit, all.length)));
 }
 
 export function leftLines(rollout: RolloutView, limit?: number): Line[] {
   const pairs = clustersOf(rollout).flatMap(({ left = [], resource }) =>
     left.map((text): [string, string] => [text, resource]),
   );
-  return titled("Not taken back:", sharedLines(pairs, labelsIn(rollout), limit));
+  return titled("Not taken back:", sharedLines(pairs, displayNamesIn(rollout), limit));
 }
 
 function nextLines(rollout: RolloutView, limit = LISTED_CHANGES): Line[] {
-  const label = labelsIn(rollout);
+  const displayName = displayNamesIn(rollout);
   return rollout.waves.flatMap(({ name, clusters }) => {
-    const names = resourcesOf(clusters.filter(({ next }) => next)).map(label);
+    const names = resourcesOf(clusters.filter(({ next }) => next)).map(displayName);
     const title = styled("bold", `Next to ${rollout.undo ? "go back" : "start"}: `);
     return names.length > 0 ? [[title, `${someOf(names, limit)}, in wave ${name}`]] : [];
   });
@@ -136,14 +149,19 @@ function checkLines({ checks = [], checkedAt, checksRunning }: RolloutView): Lin
 /** Among many clusters, those that are queued, have arrived or are wholly back are only counted. */
 function clusterLines(rollout: RolloutView, wide: boolean): Line[] {
   const all = rollout.waves.flatMap(({ name, clusters }) => clusters.map((cluster) => ({ ...cluster, wave: name })));
-  const label = labelsAmong(resourcesOf(all));
+  const displayName = displayNames(resourcesOf(all));
   const notable = CLUSTER_PHASES.slice(0, 4).flatMap((phase) =>
     all
       .filter((each) => each.phase === phase && (phase !== "Undone" || each.left))
       .sort((a, b) => Number(b.held ?? false) - Number(a.held ?? false)),
   );
   const listed = wide || all.length <= LISTED_CLUSTERS ? all : notable.slice(0, LISTED_CLUSTERS);
-  const rows = listed.map(({ resource, wave, phase, message }) => [label(resource), wave, phaseSpan(phase), message]);
+  const rows = listed.map(({ resource, wave, phase, message }) => [
+    displayName(resource),
+    wave,
+    phaseSpan(phase),
+    message,
+  ]);
   const rest = all.length - listed.length;
   return [
     ...(rows.length > 0 ? table([header("CLUSTER", "WAVE", "PHASE", "MESSAGE"), ...rows]) : []),

@@ -1,11 +1,11 @@
-import { labelsIn } from "../../shared/api/select.ts";
-import { conditionOf, replacementOf } from "../../shared/api/statuses.ts";
-import type { ClusterView } from "../../shared/api/view.ts";
-import { getAt, textOf } from "../../shared/api/values.ts";
-import { clusterOf, idOf, PHASES, shortName } from "../../shared/api/vocabulary.ts";
+import { labelsIn } from "../../shared/api/status/select.ts";
+import { conditionOf, replacementOf } from "../../shared/api/status/statuses.ts";
+import type { ClusterView } from "../../shared/api/status/view.ts";
+import { getAt, textOf } from "../../shared/api/core/values.ts";
+import { clusterOf, count, idOf, PHASES, shortName } from "../../shared/api/core/vocabulary.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import type { Phase, ResourceStatus } from "../../shared/status/resource-status.ts";
-import { count, type Line, roomIn, type Span, type Style, styled, table } from "../io/terminal.ts";
+import { type Line, roomIn, type Span, type Style, styled, table } from "../io/terminal.ts";
 
 const PHASE_STYLES: Record<Phase, Style> = {
   Synced: "green",

@@ -1,13 +1,13 @@
 import type { Change } from "../../shared/fields/change.ts";
-import { stableText } from "../../shared/api/values.ts";
-import { findingLines, IMPACTS, kindOf, poolName, shortName } from "../../shared/api/vocabulary.ts";
+import { stableText } from "../../shared/api/core/values.ts";
+import { count, findingLines, IMPACTS, kindOf, poolName, shortName } from "../../shared/api/core/vocabulary.ts";
 import type { Impact } from "../../shared/fields/impact.ts";
 import type { WriteRpc } from "../../shared/fields/rule.ts";
 import type { Json } from "../../shared/spec/json.ts";
 import type { Reason } from "../../shared/status/reasons.ts";
 import type { NodeChange, Problem } from "../../shared/status/resource-status.ts";
 import type { WorkloadCheck } from "../../shared/workloads/findings.ts";
-import { count, indent, type Line, type Span, styled } from "../io/terminal.ts";
+import { indent, type Line, type Span, styled } from "../io/terminal.ts";
 
 export interface ShownStep {
   resource: string;

@@ -1,4 +1,4 @@
-import { durationSeconds } from "../../shared/api/vocabulary.ts";
+import { durationSeconds } from "../../shared/api/core/vocabulary.ts";
 
 /** `90s`, `45m` or `1h30m` in milliseconds. A number needs a unit, unless it is 0. */
 export function parseDuration(text: string): number | undefined {

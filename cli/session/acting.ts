@@ -1,7 +1,7 @@
 /** Shows an action's preview, asks where that is due, and carries it out. */
 import { type Action, type ActionPorts, type Done, isWeighty } from "../../shared/api/actions/action.ts";
 import { perform, prepare } from "../../shared/api/actions/prepare.ts";
-import type { Result } from "../../shared/api/result.ts";
+import type { Result } from "../../shared/api/core/result.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
 import { printData, wantsData } from "../render/data.ts";
 import { previewLines, previewWarnings } from "../render/preview.ts";

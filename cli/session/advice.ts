@@ -1,7 +1,7 @@
 /** What a wait says at its end about the resources that are held or stalled. */
-import { resourcesOf } from "../../shared/api/names.ts";
-import { readAllSpecs } from "../../shared/api/select.ts";
-import type { ClusterView } from "../../shared/api/view.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { readAllSpecs } from "../../shared/api/status/select.ts";
+import type { ClusterView } from "../../shared/api/status/view.ts";
 import {
   approvalKeysOf,
   conditionOf,
@@ -9,13 +9,13 @@ import {
   planIdOf,
   readViews,
   statusesOf,
-} from "../../shared/api/statuses.ts";
-import { clusterOf, shortName } from "../../shared/api/vocabulary.ts";
+} from "../../shared/api/status/statuses.ts";
+import { clusterOf, shortName, someOf } from "../../shared/api/core/vocabulary.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import type { StoredSpec } from "../../shared/store/port.ts";
 import type { Args } from "../io/context.ts";
 import type { Line } from "../io/terminal.ts";
-import { labelsAmong, type Namer, someOf } from "../../shared/api/labels.ts";
+import { displayNames, type Namer } from "../../shared/api/core/display-names.ts";
 import { summaryOf } from "../render/status.ts";
 import { problemLines } from "../render/steps.ts";
 import { choiceWords, shortChoice } from "./choice.ts";
@@ -84,7 +84,7 @@ interface Fleet {
 
 /** A few lines for each cause. The plan's id keeps a wide choice such as `--all` from approving anything newer. */
 function groupedLines(args: Args, name: Namer, holds: Hold[], { stored, statuses, awaited }: Fleet): Line[] {
-  const label = labelsAmong(resourcesOf(stored));
+  const displayName = displayNames(resourcesOf(stored));
   const causeIn = ({ subject }: Hold): string => (subject && causeOf(subject)) ?? "differs from its spec";
   return [...new Set(holds.map(causeIn))].flatMap((cause) => {
     const group = holds.filter((hold) => causeIn(hold) === cause);
@@ -106,7 +106,7 @@ function groupedLines(args: Args, name: Namer, holds: Hold[], { stored, statuses
         : `  Approve: ${run("approve", ` --plan ${planId}`)}`;
     return [
       `${subjects.length > 1 ? `Each of ${subjects.length} resources` : "One resource"} ${cause}${behind > 0 ? `, with ${behind} more waiting behind` : ""}:`,
-      `  ${someOf(subjects.map(label))}`,
+      `  ${someOf(subjects.map(displayName))}`,
       `  Review:  ${run("describe")}`,
       ...(canApprove ? [approve] : []),
     ];

@@ -1,11 +1,12 @@
 /** What `plan`, `apply` and `dev` share: the checks and warnings before documents are stored. */
+import { someOf } from "../../shared/api/core/vocabulary.ts";
 import { checkApplyOptions, prepareApply, type PreparedApply, prunedBy } from "../../shared/api/specs/apply.ts";
 import type { ApplyOptions, ApplyWarning } from "../../shared/api/specs/cluster-apply.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
 import { viewRollout } from "../../shared/api/rollouts/read.ts";
 import type { RolloutView } from "../../shared/rollout/view-types.ts";
 import { type Args, type Context, Failure } from "../io/context.ts";
-import { type Namer, someOf } from "../../shared/api/labels.ts";
+import { type Namer } from "../../shared/api/core/display-names.ts";
 import { shellWord } from "../render/names.ts";
 import { emptyWaves } from "../render/planned-rollouts.ts";
 import { commandFor, type Session } from "./installation.ts";

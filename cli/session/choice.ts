@@ -1,11 +1,11 @@
-import { type Choice, labelsIn, narrow, type Selection, selectSome } from "../../shared/api/select.ts";
+import { type Choice, labelsIn, narrow, type Selection, selectSome } from "../../shared/api/status/select.ts";
 import { type Named, selectFleetObjects } from "../../shared/api/specs/fleet-objects.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
-import { textOf } from "../../shared/api/values.ts";
-import { clusterOf, formatSelector, idOf, parseSelector } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { textOf } from "../../shared/api/core/values.ts";
+import { clusterOf, formatSelector, idOf, parseSelector } from "../../shared/api/core/vocabulary.ts";
 import type { StoredSpec } from "../../shared/store/port.ts";
 import { type Args, Failure } from "../io/context.ts";
-import type { Namer } from "../../shared/api/labels.ts";
+import type { Namer } from "../../shared/api/core/display-names.ts";
 import { shellWord } from "../render/names.ts";
 import type { Session } from "./installation.ts";
 import { orFail } from "./refusals.ts";

@@ -2,11 +2,11 @@
 import { appliedDocuments, type PreparedApply } from "../../shared/api/specs/apply.ts";
 import type { ClusterApply } from "../../shared/api/specs/cluster-apply.ts";
 import { fleetDocuments } from "../../shared/api/specs/fleet-objects.ts";
-import { documentChanges, type Edit, editsOf } from "../../shared/api/document-changes.ts";
+import { documentChanges, type Edit, editsOf } from "../../shared/api/documents/changes.ts";
 import { loosenedGuards } from "../../shared/api/preview/guards.ts";
 import { preview, type Preview } from "../../shared/api/preview/preview.ts";
 import { unmanagedFields } from "../../shared/api/preview/unmanaged-fields.ts";
-import { messageOf } from "../../shared/api/errors.ts";
+import { messageOf } from "../../shared/api/core/errors.ts";
 import type { Context } from "../io/context.ts";
 import { guardEntry, noteEntry } from "../render/documents.ts";
 import { type Entry, sectionLines, sectionsOf } from "../render/groups.ts";

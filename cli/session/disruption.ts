@@ -1,9 +1,9 @@
 /** Says when `apply` is about to disrupt many clusters at once, with no strategy to pace them. */
 import type { PreparedApply } from "../../shared/api/specs/apply.ts";
-import { editsOf } from "../../shared/api/document-changes.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
+import { editsOf } from "../../shared/api/documents/changes.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
 import { disruptionWarning, FEW_DISRUPTED, mayDisrupt } from "../../shared/api/preview/disruption.ts";
-import { clusterOf, isHeldReason } from "../../shared/api/vocabulary.ts";
+import { clusterOf, isHeldReason } from "../../shared/api/core/vocabulary.ts";
 import type { Reason } from "../../shared/status/reasons.ts";
 import type { Context } from "../io/context.ts";
 import { previewApply } from "./consequences.ts";

@@ -3,7 +3,7 @@ import { clustersOf, type JudgedRollout } from "../../shared/api/rollouts/standi
 import type { RolloutPhase, RolloutView } from "../../shared/rollout/view-types.ts";
 import type { Args } from "../io/context.ts";
 import { indent, type Line, plainText, type Span } from "../io/terminal.ts";
-import type { Namer } from "../../shared/api/labels.ts";
+import type { Namer } from "../../shared/api/core/display-names.ts";
 import { progressLines } from "../render/rollout.ts";
 import { commandFor, type Session } from "./installation.ts";
 import { completeText, readNamer } from "./suggestions.ts";

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import type { ReadOnlyGke } from "../../shared/api/ports.ts";
-import { CODE, codeOf, isApiDisabled, messageOf } from "../../shared/api/errors.ts";
-import { namePartFault } from "../../shared/api/vocabulary.ts";
+import type { ReadOnlyGke } from "../../shared/api/core/ports.ts";
+import { CODE, codeOf, isApiDisabled, messageOf } from "../../shared/api/core/errors.ts";
+import { namePartFault } from "../../shared/api/core/vocabulary.ts";
 import type { Clock, GkeError } from "../../shared/reconcile/ports.ts";
 import { type Args, type Connection, type Context, DEFAULT_STATE, Failure, type Installation } from "../io/context.ts";
 import { shellWord } from "../render/names.ts";

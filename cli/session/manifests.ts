@@ -1,4 +1,5 @@
-import { readManifests } from "../../shared/api/manifests.ts";
+import { count } from "../../shared/api/core/vocabulary.ts";
+import { readManifests } from "../../shared/api/documents/manifests.ts";
 import type { Diagnostic } from "../../shared/manifests/read.ts";
 import type { Managed } from "../../shared/manifests/terraform/handover.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
@@ -7,7 +8,7 @@ import type { Rule } from "../../shared/spec/rule.ts";
 import type { Strategy } from "../../shared/spec/strategy.ts";
 import { type Args, type Context, DEMO_PROJECT, Failure, type Installation } from "../io/context.ts";
 import { type Gap, readSources } from "../io/files.ts";
-import { count, type Line, styled } from "../io/terminal.ts";
+import { type Line, styled } from "../io/terminal.ts";
 
 export function diagnosticLine(level: "error" | "warning", { file, line, path, message }: Diagnostic): Line {
   const place = line === undefined ? file : `${file}:${line}`;

@@ -1,5 +1,5 @@
 /** A command that waits or watches reads the store again after a transient error. A write is never repeated. */
-import { CODE, codeOf, messageOf } from "../../shared/api/errors.ts";
+import { CODE, codeOf, messageOf } from "../../shared/api/core/errors.ts";
 import { type Args, type Context, EXIT, Failure } from "../io/context.ts";
 
 export const DEFAULT_TIMEOUT = 60 * 60_000;

@@ -1,13 +1,12 @@
 /** The words for each refusal of `shared/api`. */
-import { resourcesOf } from "../../shared/api/names.ts";
-import type { Conflict, DeletionObstacle, Refusal, Result } from "../../shared/api/result.ts";
-import { POLICY_KEYS } from "../../shared/api/documents.ts";
-import { showPath } from "../../shared/api/values.ts";
-import { clusterOf, fleetKindOf, isoTime, LIMITS, shortName } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import type { Conflict, DeletionObstacle, Refusal, Result } from "../../shared/api/core/result.ts";
+import { POLICY_KEYS } from "../../shared/api/documents/stored.ts";
+import { showPath } from "../../shared/api/core/values.ts";
+import { clusterOf, count, fleetKindOf, isoTime, LIMITS, shortName } from "../../shared/api/core/vocabulary.ts";
 import type { AppliedCommit } from "../../shared/store/schemas/history.ts";
 import { type Args, Failure } from "../io/context.ts";
-import { count } from "../io/terminal.ts";
-import { type Namer, placeOf } from "../../shared/api/labels.ts";
+import { type Namer, placeOf } from "../../shared/api/core/display-names.ts";
 import { shellWord } from "../render/names.ts";
 import { titleOf } from "../render/steps.ts";
 import { commandFor, gkeFailure } from "./installation.ts";

@@ -1,10 +1,10 @@
-import { resourcesOf } from "../../shared/api/names.ts";
-import type { Report } from "../../shared/api/report.ts";
-import { fleetKindOf, kindOf, shortName } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import type { Report } from "../../shared/api/core/report.ts";
+import { fleetKindOf, kindOf, shortName } from "../../shared/api/core/vocabulary.ts";
 import type { Args, Context } from "../io/context.ts";
 import { failureOf } from "./refusals.ts";
 import { printResult } from "../render/data.ts";
-import { labelsAmong, placesAmong } from "../../shared/api/labels.ts";
+import { displayNames, placesAmong } from "../../shared/api/core/display-names.ts";
 
 /** Prints what was done, then fails if the action stopped partway. Gives the clusters and pools that it covered. */
 export async function printReport(context: Context, args: Args, { outcomes, stoppedBy }: Report): Promise<string[]> {
@@ -17,6 +17,6 @@ export async function printReport(context: Context, args: Args, { outcomes, stop
   );
   await printResult(context, args, outcomes, lines);
   if (stoppedBy)
-    throw stoppedBy.kind === "error" ? stoppedBy.error : failureOf(stoppedBy, args, labelsAmong(resources));
+    throw stoppedBy.kind === "error" ? stoppedBy.error : failureOf(stoppedBy, args, displayNames(resources));
   return resources;
 }

@@ -1,6 +1,6 @@
 /** `apply` and `dev` store nothing that newly breaks a rule which denies it. */
 import { appliedDocuments, type PreparedApply } from "../../shared/api/specs/apply.ts";
-import type { ReadOnlyGke } from "../../shared/api/ports.ts";
+import type { ReadOnlyGke } from "../../shared/api/core/ports.ts";
 import { type Preview, previewRules } from "../../shared/api/preview/preview.ts";
 import { savedGke } from "../../shared/api/preview/saved-gke.ts";
 import { type Context, Failure } from "../io/context.ts";

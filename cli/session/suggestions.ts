@@ -1,10 +1,10 @@
 /** Commands to suggest, which must work as they are printed. */
-import { resourcesOf } from "../../shared/api/names.ts";
-import { readAllSpecs } from "../../shared/api/select.ts";
-import { clusterOf, poolName, shortName } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { readAllSpecs } from "../../shared/api/status/select.ts";
+import { clusterOf, poolName, shortName } from "../../shared/api/core/vocabulary.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import type { Args } from "../io/context.ts";
-import { type Namer, repeatsAmong } from "../../shared/api/labels.ts";
+import { type Namer, repeatsAmong } from "../../shared/api/core/display-names.ts";
 import { commandFor, type Session } from "./installation.ts";
 
 /**

@@ -6,19 +6,19 @@ import {
   waitsForWave,
 } from "../../shared/api/rollouts/standing.ts";
 import { rolloutsOf } from "../../shared/api/rollouts/read.ts";
-import { isBusy, type Standing, standingOf } from "../../shared/api/standing.ts";
-import { conditionOf, isStale, readViews, statusesOf } from "../../shared/api/statuses.ts";
-import type { ClusterView } from "../../shared/api/view.ts";
+import { isBusy, type Standing, standingOf } from "../../shared/api/status/standing.ts";
+import { conditionOf, isStale, readViews, statusesOf } from "../../shared/api/status/statuses.ts";
+import type { ClusterView } from "../../shared/api/status/view.ts";
 import type { RolloutView } from "../../shared/rollout/view-types.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
 import { commandFor, type Session } from "./installation.ts";
 import { wantsData } from "../render/data.ts";
 import { operationOf, phaseSpan, statusTable, summaryOf, tally } from "../render/status.ts";
-import { labelsAmong, type Namer, placesAmong } from "../../shared/api/labels.ts";
+import { displayNames, type Namer, placesAmong } from "../../shared/api/core/display-names.ts";
 import { awaitedIn, headline, leftLines } from "../render/rollout.ts";
-import { showDuration } from "../../shared/api/vocabulary.ts";
-import { count, type Line, type Span, styled, widthOf } from "../io/terminal.ts";
+import { andMore, count, showDuration } from "../../shared/api/core/vocabulary.ts";
+import { type Line, type Span, styled, widthOf } from "../io/terminal.ts";
 import { adviceLines } from "./advice.ts";
 import { rolloutVoice } from "./following.ts";
 import { DEFAULT_TIMEOUT, isTransient } from "./patience.ts";
@@ -114,10 +114,10 @@ export function giveUp(
   return EXIT[ending];
 }
 
-function awaitedOf(busy: ResourceStatus[], now: number, label: Namer): string | undefined {
+function awaitedOf(busy: ResourceStatus[], now: number, displayName: Namer): string | undefined {
   const first = busy.find(({ operation }) => operation) ?? busy[0];
   if (!first) return undefined;
-  const names = `${label(first.resource)}${busy.length > 1 ? ` and ${busy.length - 1} more` : ""}`;
+  const names = displayName(first.resource) + andMore(busy.length - 1);
   if (!first.operation) return names;
   const age = showDuration(now - Date.parse(first.operation.startedAt));
   return `${names}: ${first.operation.rpc} running for ${age} (${operationOf(first)})`;
@@ -183,10 +183,10 @@ export async function waitFor(
   { waiter = startWaiting(context, session, args.timeout), isBehind, quiet, started = [] }: WaitOptions = {},
 ): Promise<Settled> {
   const { terminal } = context;
-  const label = labelsAmong(resources);
+  const displayName = displayNames(resources);
   const complete = commandCompleter(session, args);
   const voice = rolloutVoice(session, args);
-  const width = resources.reduce((most, name) => Math.max(most, label(name).length), 0);
+  const width = resources.reduce((most, name) => Math.max(most, displayName(name).length), 0);
   const said = new Map<string, string>();
   const reasons = new Set<string>();
   let last: { views: ClusterView[]; shown: ResourceStatus[]; rollouts: JudgedRollout[] } | undefined;
@@ -209,7 +209,9 @@ export async function waitFor(
     if (before === text || (before === undefined && !isBusy(status))) return;
     said.set(status.resource, text);
     if (isRepeat(status, before)) return;
-    terminal.say(waiter.stamp([`${label(status.resource).padEnd(width)}  `, phaseSpan(status.phase), `: ${text}`]));
+    terminal.say(
+      waiter.stamp([`${displayName(status.resource).padEnd(width)}  `, phaseSpan(status.phase), `: ${text}`]),
+    );
   }
 
   const ending = await waiter.until(async () => {
@@ -225,7 +227,7 @@ export async function waitFor(
     const busy = views.flatMap((view) =>
       isBehind?.(view) ? view.resources : view.resources.filter((status) => isBusy(status) && !waitsForWave(status)),
     );
-    const own = awaitedOf(busy, now, label);
+    const own = awaitedOf(busy, now, displayName);
     if (own !== undefined || standingWith(statusesOf(views), rollouts) !== "busy") return own;
     const rolling = rollouts.find(({ standing }) => standing === "busy");
     return rolling ? awaitedIn(rolling.rollout, now) : "a pass that has seen the end of a rollout";
@@ -274,7 +276,7 @@ export async function readCurrentViews(
     if (!stale) return views;
     if (context.clock.now() >= deadline) {
       context.terminal.warn(
-        `No pass has seen the latest spec of ${labelsAmong(resources)(stale.resource)}, so its steps are unknown.`,
+        `No pass has seen the latest spec of ${displayNames(resources)(stale.resource)}, so its steps are unknown.`,
       );
       return views;
     }

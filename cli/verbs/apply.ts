@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
+import { count } from "../../shared/api/core/vocabulary.ts";
 import { applySpecs, type PreparedApply, prunedBy } from "../../shared/api/specs/apply.ts";
 import { bindToPlan } from "../../shared/api/specs/plan.ts";
 import { showRevision } from "../../shared/api/specs/revisions.ts";
 import type { Args, Context, Installation } from "../io/context.ts";
 import { commitOf } from "../io/git.ts";
-import { count, indent } from "../io/terminal.ts";
-import { placeOf } from "../../shared/api/labels.ts";
+import { indent } from "../io/terminal.ts";
+import { placeOf } from "../../shared/api/core/display-names.ts";
 import { titleOf } from "../render/steps.ts";
 import { announceRollouts, applyOptionsOf, prepareInput } from "../session/applying.ts";
 import { canAsk, confirm } from "../session/confirm.ts";

@@ -1,6 +1,6 @@
-import { resolveNames, resourcesOf } from "../../shared/api/names.ts";
-import { releasesOf } from "../../shared/api/manifests.ts";
-import { clusterOf, fleetManifest, toManifest } from "../../shared/api/vocabulary.ts";
+import { resolveNames, resourcesOf } from "../../shared/api/core/names.ts";
+import { removalsOf } from "../../shared/api/documents/manifests.ts";
+import { clusterOf, fleetManifest, toManifest } from "../../shared/api/core/vocabulary.ts";
 import type { Managed } from "../../shared/manifests/terraform/handover.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import { type Args, type Context, EXIT, Failure } from "../io/context.ts";
@@ -18,7 +18,7 @@ function chosen(documents: NamedDocument[], args: Args): NamedDocument[] {
 
 async function printHandover(context: Context, args: Args, managed: Managed[], leaving: string[]): Promise<void> {
   const files = managed
-    .map((each) => ({ file: each.file, releases: releasesOf(each, new Set(leaving)) }))
+    .map((each) => ({ file: each.file, releases: removalsOf(each, new Set(leaving)) }))
     .filter(({ releases }) => releases.length > 0);
   if (files.length === 0) throw new Failure("--handover needs a Terraform state that has these clusters or pools.");
   await printResult(context, args, files, handoverLines(files));

@@ -1,10 +1,10 @@
 import { describePause } from "../../shared/api/controls/controls.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
-import type { ClusterView } from "../../shared/api/view.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import type { ClusterView } from "../../shared/api/status/view.ts";
 import type { Pause } from "../../shared/plan/core/controls.ts";
-import { pausesOf, pendingOf, planIdOf, readViews, statusesOf } from "../../shared/api/statuses.ts";
-import { objectOf, textOf, without } from "../../shared/api/values.ts";
-import { isoTime, showDuration } from "../../shared/api/vocabulary.ts";
+import { pausesOf, pendingOf, planIdOf, readViews, statusesOf } from "../../shared/api/status/statuses.ts";
+import { objectOf, textOf, without } from "../../shared/api/core/values.ts";
+import { isoTime, showDuration } from "../../shared/api/core/vocabulary.ts";
 import type { Json, JsonObject } from "../../shared/spec/json.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import { choiceOf, choiceWords, selectChosen } from "../session/choice.ts";

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { type Stack, startStack } from "../../infra/local/stack.ts";
 import { applySpecs } from "../../shared/api/specs/apply.ts";
-import { byCluster, resourcesOf } from "../../shared/api/names.ts";
+import { byCluster, resourcesOf } from "../../shared/api/core/names.ts";
 import { savedGke } from "../../shared/api/preview/saved-gke.ts";
-import { readAllSpecs } from "../../shared/api/select.ts";
+import { readAllSpecs } from "../../shared/api/status/select.ts";
 import type { RolloutView } from "../../shared/rollout/view-types.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import {
@@ -23,7 +23,7 @@ import { logLines } from "../render/log.ts";
 import { statusData } from "../render/status.ts";
 import { styled } from "../io/terminal.ts";
 import { afterDev, waitFor } from "../session/waiting.ts";
-import { labelsAmong } from "../../shared/api/labels.ts";
+import { displayNames } from "../../shared/api/core/display-names.ts";
 import { announceRollouts, prepareInput } from "../session/applying.ts";
 import { interrupted, onStack, startConsole } from "../session/console.ts";
 import { printReport } from "../session/report.ts";
@@ -66,7 +66,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
   const manifests = args.file
     ? await loadManifests(context, args, installation)
     : { documents: [], strategies: [], rules: [], gaps: [], managed: [] };
-  const label = labelsAmong(resourcesOf(manifests.documents));
+  const displayName = displayNames(resourcesOf(manifests.documents));
   const speed = args.speed ?? DEFAULT_SPEED;
   const live = await readSeed(context, args);
   const interrupt = context.catchInterrupt();
@@ -77,7 +77,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
     speed,
     live,
     notify: args.notify,
-    log: (entry) => logLines(entry, clock.now(), label).forEach((line) => terminal.say(line)),
+    log: (entry) => logLines(entry, clock.now(), displayName).forEach((line) => terminal.say(line)),
   });
   try {
     const session: Session = { store: stack.store, queue: stack.queue, clock, installation };
@@ -86,7 +86,7 @@ export async function dev(context: Context, given: Args): Promise<number> {
       `, at ${speed} times its speed. Its REST API is ${stack.restUrl}`,
     ]);
     announce(context, session);
-    resourcesOf(await readAllSpecs(session.store)).forEach(label);
+    resourcesOf(await readAllSpecs(session.store)).forEach(displayName);
     // With -o, standard output carries the final status and nothing else.
     const quiet = wantsData(args) ? { ...context, terminal: { ...terminal, print: terminal.say } } : context;
     const prepared = await prepareInput(context, args, session, manifests, {});

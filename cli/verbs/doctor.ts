@@ -3,7 +3,7 @@ import type { Check, Wording } from "../../shared/api/doctor/finding.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
 import { type Span, type Style, styled, table } from "../io/terminal.ts";
 import { printResult } from "../render/data.ts";
-import { showDuration } from "../../shared/api/vocabulary.ts";
+import { showDuration } from "../../shared/api/core/vocabulary.ts";
 import { accessAdvice, commandFor, needInstallation, showInstallation, withSession } from "../session/installation.ts";
 
 const STYLES: Record<Check["result"], Style> = { ok: "green", warning: "yellow", failed: "red", unknown: "yellow" };

@@ -1,8 +1,8 @@
 import { exportManifests, type LeftOut } from "../../shared/api/specs/export.ts";
 import { listFleetObjects, type Named } from "../../shared/api/specs/fleet-objects.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
-import { select } from "../../shared/api/select.ts";
-import { fleetManifest } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { select } from "../../shared/api/status/select.ts";
+import { fleetManifest, someOf } from "../../shared/api/core/vocabulary.ts";
 import type { FleetKind } from "../../shared/spec/fleet-object.ts";
 import { choiceOf, splitFleetObjects } from "../session/choice.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
@@ -10,11 +10,11 @@ import { indent } from "../io/terminal.ts";
 import { needInstallation, withSession } from "../session/installation.ts";
 import { nothingFound, orFail } from "../session/refusals.ts";
 import { printData } from "../render/data.ts";
-import { labelsAmong, someOf } from "../../shared/api/labels.ts";
+import { displayNames } from "../../shared/api/core/display-names.ts";
 
 const FLAGS = { RolloutStrategy: "strategies", Rule: "rules" } as const satisfies Record<FleetKind, keyof Args>;
 
-const names = (resources: string[]): string => someOf(resources.map(labelsAmong(resources)));
+const names = (resources: string[]): string => someOf(resources.map(displayNames(resources)));
 
 /** Each says what is missing, and what follows from that if the export is applied to an empty store. */
 const LEFT_OUT: Record<keyof LeftOut, (items: string[]) => string> = {
@@ -45,9 +45,9 @@ export function exportSpecs(context: Context, args: Args): Promise<number> {
     const isWanted = ({ kind, object }: Named): boolean =>
       args[FLAGS[kind]] ?? named.some((each) => each.kind === kind && each.object.name === object.name);
     const { exported = [] } = specs ?? {};
-    const label = labelsAmong(resourcesOf(exported));
+    const displayName = displayNames(resourcesOf(exported));
     for (const { resource } of exported.filter(({ valid }) => !valid))
-      terminal.warn(`The spec of ${label(resource)} is invalid, and is printed as it is stored.`);
+      terminal.warn(`The spec of ${displayName(resource)} is invalid, and is printed as it is stored.`);
     const manifests = [
       ...all.filter(isWanted).map(({ kind, object }) => fleetManifest(kind, object)),
       ...exported.map(({ manifest }) => manifest),

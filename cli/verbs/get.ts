@@ -1,16 +1,17 @@
-import { resourcesOf } from "../../shared/api/names.ts";
-import { select, type Selection } from "../../shared/api/select.ts";
-import { readViews, statusesOf } from "../../shared/api/statuses.ts";
-import type { ClusterView } from "../../shared/api/view.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { count } from "../../shared/api/core/vocabulary.ts";
+import { select, type Selection } from "../../shared/api/status/select.ts";
+import { readViews, statusesOf } from "../../shared/api/status/statuses.ts";
+import type { ClusterView } from "../../shared/api/status/view.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import { choiceOf } from "../session/choice.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
 import { needInstallation, type Session, withSession } from "../session/installation.ts";
 import { nothingFound, orFail } from "../session/refusals.ts";
 import { printData, wantsData } from "../render/data.ts";
-import { labelsAmong } from "../../shared/api/labels.ts";
+import { displayNames } from "../../shared/api/core/display-names.ts";
 import { declaredData, statusTable, tally } from "../render/status.ts";
-import { count, type Line, widthOf } from "../io/terminal.ts";
+import { type Line, widthOf } from "../io/terminal.ts";
 import { commandCompleter } from "../session/suggestions.ts";
 import { changeFilter, pollInterval } from "../session/waiting.ts";
 
@@ -79,8 +80,8 @@ async function watch(
     const changed = new Set(changes.filter((status) => isAsked(args, status)));
     // A row that leaves `--phase` would otherwise stay on the screen as its last word.
     const left = changes.filter((status) => !changed.has(status) && before.has(status.resource));
-    const label = labelsAmong(resourcesOf(statuses));
-    for (const { resource, phase } of left) terminal.say(`${label(resource)} is now ${phase}.`);
+    const displayName = displayNames(resourcesOf(statuses));
+    for (const { resource, phase } of left) terminal.say(`${displayName(resource)} is now ${phase}.`);
     before = new Set(resourcesOf(asked));
     if (changed.size > 0) {
       if (args.output === "yaml") terminal.print("---");

@@ -1,13 +1,12 @@
 import { importDocuments, type LiveClusters, projectsToList, readLiveClusters } from "../../shared/api/specs/import.ts";
 import { savedGke } from "../../shared/api/preview/saved-gke.ts";
-import { withPolicy } from "../../shared/api/manifests.ts";
-import { listProjects } from "../../shared/api/select.ts";
-import { toManifest } from "../../shared/api/vocabulary.ts";
+import { withPolicy } from "../../shared/api/documents/manifests.ts";
+import { listProjects } from "../../shared/api/status/select.ts";
+import { count, toManifest } from "../../shared/api/core/vocabulary.ts";
 import { choiceOf, explicitChoiceOf } from "../session/choice.ts";
 import { type Args, type Context, DEMO_PROJECT, EXIT, Failure, type Installation } from "../io/context.ts";
 import { readLive } from "../io/files.ts";
 import { findInstallation, showInstallation, withGke, withSession } from "../session/installation.ts";
-import { count } from "../io/terminal.ts";
 import { diagnosticLine } from "../session/manifests.ts";
 import { orFail } from "../session/refusals.ts";
 import { printData } from "../render/data.ts";

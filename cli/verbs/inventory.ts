@@ -4,10 +4,10 @@ import {
   type InventoryInput,
   isOfBulletin,
   readInventory,
-} from "../../shared/api/inventory.ts";
+} from "../../shared/api/inventory/inventory.ts";
 import { savedGke } from "../../shared/api/preview/saved-gke.ts";
 import type { Entry } from "../../shared/fleet/inventory/entry.ts";
-import { idOf, isAtLeast } from "../../shared/api/vocabulary.ts";
+import { idOf, isAtLeast } from "../../shared/api/core/vocabulary.ts";
 import { type Args, type Context, EXIT, Failure } from "../io/context.ts";
 import { readLive } from "../io/files.ts";
 import { widthOf } from "../io/terminal.ts";

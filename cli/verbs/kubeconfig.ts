@@ -1,13 +1,13 @@
-import { readViews, statusesOf } from "../../shared/api/statuses.ts";
-import { textOf } from "../../shared/api/values.ts";
-import { groupByCluster, idOf } from "../../shared/api/vocabulary.ts";
+import { readViews, statusesOf } from "../../shared/api/status/statuses.ts";
+import { textOf } from "../../shared/api/core/values.ts";
+import { groupByCluster, idOf } from "../../shared/api/core/vocabulary.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import { selectChosen } from "../session/choice.ts";
 import { type Args, type Context, EXIT, Failure } from "../io/context.ts";
 import { needInstallation, withSession } from "../session/installation.ts";
 import { printData } from "../render/data.ts";
-import { labelsAmong } from "../../shared/api/labels.ts";
+import { displayNames } from "../../shared/api/core/display-names.ts";
 
 const HOST = /^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$/i;
 const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
@@ -36,12 +36,12 @@ export function kubeconfig(context: Context, args: Args): Promise<number> {
   return withSession(context, needInstallation(context, args), async (session) => {
     const clusters = [...groupByCluster((await selectChosen(session, args)).specs).keys()];
     const statuses = new Map(statusesOf(await readViews(session, clusters)).map((each) => [each.resource, each]));
-    const label = labelsAmong(clusters);
+    const displayName = displayNames(clusters);
     const entries = clusters.map((resource) => {
       const { project, location, cluster } = idOf(resource);
       return {
         name: `gke_${project}_${location}_${cluster}`,
-        cluster: serverOf(label(resource), statuses.get(resource), args),
+        cluster: serverOf(displayName(resource), statuses.get(resource), args),
       };
     });
     if (session.installation.kind === "local")

@@ -1,5 +1,5 @@
 import type { PauseOptions } from "../../shared/api/controls/pause.ts";
-import { isoTime } from "../../shared/api/vocabulary.ts";
+import { isoTime } from "../../shared/api/core/vocabulary.ts";
 import { type Args, type Context, Failure } from "../io/context.ts";
 import { actOnResources } from "../session/acting.ts";
 import { explicitChoiceOf } from "../session/choice.ts";

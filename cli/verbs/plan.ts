@@ -1,12 +1,12 @@
 import { appliedDocuments, checkDeletions } from "../../shared/api/specs/apply.ts";
 import { planApply } from "../../shared/api/specs/plan.ts";
-import { resourcesOf } from "../../shared/api/names.ts";
-import type { ReadOnlyGke } from "../../shared/api/ports.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import type { ReadOnlyGke } from "../../shared/api/core/ports.ts";
 import { preview, type Preview, selectDocuments } from "../../shared/api/preview/preview.ts";
 import { savedGke } from "../../shared/api/preview/saved-gke.ts";
 import { savedWorkloads, withSavedWorkloads } from "../../shared/api/preview/saved-workloads.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
-import { clusterOf, groupByCluster, idOf } from "../../shared/api/vocabulary.ts";
+import { clusterOf, groupByCluster, idOf } from "../../shared/api/core/vocabulary.ts";
 import { type Args, type Context, EXIT, Failure, type Installation } from "../io/context.ts";
 import { readLive, readSaved } from "../io/files.ts";
 import { commitOf } from "../io/git.ts";

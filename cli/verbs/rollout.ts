@@ -1,9 +1,9 @@
 import { clustersOf, type JudgedRollout, judgeRollout, readUpdating } from "../../shared/api/rollouts/standing.ts";
 import { listRollouts, rolloutsOf, viewRollout, viewRollouts } from "../../shared/api/rollouts/read.ts";
 import { steerRollout } from "../../shared/api/rollouts/steer.ts";
-import { isStale } from "../../shared/api/statuses.ts";
+import { isStale } from "../../shared/api/status/statuses.ts";
 import type { RolloutVerb } from "../../shared/rollout/orders.ts";
-import { isOver } from "../../shared/api/vocabulary.ts";
+import { isOver } from "../../shared/api/core/vocabulary.ts";
 import type { RolloutView } from "../../shared/rollout/view-types.ts";
 import { type Args, type Context, EXIT, type Verb } from "../io/context.ts";
 import { widthOf } from "../io/terminal.ts";

@@ -1,12 +1,13 @@
-import { byCluster, resourcesOf } from "../../shared/api/names.ts";
-import { readSweeps, requestSweep } from "../../shared/api/sweeps.ts";
+import { byCluster, resourcesOf } from "../../shared/api/core/names.ts";
+import { readSweeps, requestSweep } from "../../shared/api/controls/sweeps.ts";
+import { count } from "../../shared/api/core/vocabulary.ts";
 import type { SweepRecord } from "../../shared/store/schemas/sweeps.ts";
-import { listProjects, readAllSpecs } from "../../shared/api/select.ts";
+import { listProjects, readAllSpecs } from "../../shared/api/status/select.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
 import { announce, needInstallation, type Session, withSession } from "../session/installation.ts";
 import { nothingFound } from "../session/refusals.ts";
 import { printResult } from "../render/data.ts";
-import { count, type Line, styled } from "../io/terminal.ts";
+import { type Line, styled } from "../io/terminal.ts";
 import { giveUp, startWaiting, waitFor } from "../session/waiting.ts";
 
 function recordLine([project, { clusters, woke, missingZones, error }]: [string, SweepRecord]): Line {

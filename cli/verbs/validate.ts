@@ -1,9 +1,8 @@
-import { resourcesOf } from "../../shared/api/names.ts";
-import { fleetResource, kindOf } from "../../shared/api/vocabulary.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { count, fleetResource, kindOf } from "../../shared/api/core/vocabulary.ts";
 import { type Args, type Context, EXIT } from "../io/context.ts";
 import { fleetObjectsIn, loadManifests } from "../session/manifests.ts";
 import { printResult } from "../render/data.ts";
-import { count } from "../io/terminal.ts";
 
 export async function validate(context: Context, args: Args): Promise<number> {
   const manifests = await loadManifests(context, args);

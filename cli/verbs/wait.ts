@@ -1,5 +1,5 @@
-import { resourcesOf } from "../../shared/api/names.ts";
-import { select } from "../../shared/api/select.ts";
+import { resourcesOf } from "../../shared/api/core/names.ts";
+import { select } from "../../shared/api/status/select.ts";
 import { choiceOf } from "../session/choice.ts";
 import { type Args, type Context, Failure } from "../io/context.ts";
 import { needInstallation, withSession } from "../session/installation.ts";

@@ -1,5 +1,5 @@
 /** The product's own pass, on a store in memory. */
-import { viewCluster } from "../../shared/api/view.ts";
+import { viewCluster } from "../../shared/api/status/view.ts";
 import { TIMING } from "../../shared/plan/core/timing.ts";
 import { reconcile } from "../../shared/reconcile/pass.ts";
 import type { Ports, Queue } from "../../shared/reconcile/ports.ts";

@@ -5,7 +5,7 @@ import { handleWork } from "../../functions/reconcile.ts";
 import { handleSweep } from "../../functions/sweep.ts";
 import { messageOf } from "../../shared/gcp/clients/errors.ts";
 import { connectGke } from "../../shared/gcp/connect.ts";
-import { timingAtSpeed } from "../../shared/plan/core/timing.ts";
+import { shortened, timingAtSpeed } from "../../shared/plan/core/timing.ts";
 import type { Gke, Log, Ports, Queue } from "../../shared/reconcile/ports.ts";
 import { digest, type JsonObject } from "../../shared/spec/json.ts";
 import type { Store, Watch } from "../../shared/store/port.ts";
@@ -96,8 +96,8 @@ async function assemble(options: StackOptions, own: Own): Promise<Omit<Stack, "c
 
   const { simulator } = own(
     openSavedSimulator(embedded.data, {
-      operationMs: (type) => Math.ceil(realisticOperationMs(type) / speed),
-      waitMs: (ms) => Math.ceil(ms / speed),
+      operationMs: (type) => shortened(realisticOperationMs(type), speed),
+      waitMs: (ms) => shortened(ms, speed),
       ...options.simulator,
       limits: { writesPerMinute: Math.ceil(GKE_WRITES_PER_MINUTE * speed), ...options.simulator?.limits },
       onEvent(event) {

@@ -1,4 +1,5 @@
 /** Which phase a resource is in, and why. */
+import { andMore, andMoreInBrackets, count } from "../spec/counting.ts";
 import { clip, getAt, type JsonObject, listOf, textOf } from "../spec/json.ts";
 import { redactText } from "../spec/secrets.ts";
 import type { Phase, Problem, Verdict } from "../status/resource-status.ts";
@@ -32,8 +33,7 @@ export interface StatusFacts {
 
 const fromProblem = (phase: Phase, problems: Problem[]): Verdict | undefined => {
   const [first] = problems;
-  const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : "";
-  return first && { phase, reason: first.reason, message: first.message + more };
+  return first && { phase, reason: first.reason, message: first.message + andMoreInBrackets(problems.length - 1) };
 };
 
 function describeRunning({ action, rpc, summary, pool }: PendingWrite): string {
@@ -60,7 +60,7 @@ function ourWrite(facts: StatusFacts): Verdict | undefined {
   if (running) {
     const obstacle = obstacleOf(facts);
     const left = steps.filter(({ key }) => key !== running.key).length;
-    const rest = left > 0 ? `; ${left} more step${left > 1 ? "s" : ""} to go` : "";
+    const rest = left > 0 ? `; ${count(left, "more step")} to go` : "";
     return {
       phase,
       reason: "OperationRunning",
@@ -112,7 +112,7 @@ function waiting({ steps }: StatusFacts): Verdict | undefined {
       all.find(({ gate }) => gate?.approvalKey) ??
       all.find(({ gate }) => gate?.reason !== "Queued" && !gate?.inherited) ??
       all[0];
-    const more = all.length > 1 ? `, and ${all.length - 1} more step${all.length > 2 ? "s" : ""}` : "";
+    const more = all.length > 1 ? `,${andMore(all.length - 1, "step")}` : "";
     if (step?.gate) return { ...step.gate, message: `${step.gate.message} Pending: ${summarise(step)}${more}` };
   }
   return undefined;

@@ -5,7 +5,7 @@ import type { RecordPut } from "../store/port.ts";
 import type { HistoryEntry } from "../store/schemas/history.ts";
 import type { Rollout } from "../store/schemas/rollouts.ts";
 import type { Order, RolloutVerb } from "./orders.ts";
-import { labelOf } from "./record.ts";
+import { clusterInProject } from "./record.ts";
 
 export const rolloutResource = (id: string): string => `${ROLLOUT.prefix}${id}`;
 
@@ -47,6 +47,6 @@ const ORDERS: Record<RolloutVerb, (before: Rollout, order: Order) => string> = {
 /** What a person's order decides, given the rollout as they found it. */
 export function showOrder(before: Rollout, order: Order): string {
   const { verb, clusters, approve } = order;
-  const named = clusters.length > 0 ? ` (${clusters.map(labelOf).join(", ")})` : "";
+  const named = clusters.length > 0 ? ` (${clusters.map(clusterInProject).join(", ")})` : "";
   return `${ORDERS[verb](before, order)}${named}${approve ? ", with the approvals that policies ask for" : ""}`;
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../spec/group-by.ts";
 import { concurrencyOf, wavesOf } from "../spec/strategy.ts";
 import type { RosterEntry } from "../store/schemas/members.ts";
 import { isAtWork, isIn } from "./member.ts";
-import { labelOf, namesOf } from "./record.ts";
+import { clusterInProject, namesOf } from "./record.ts";
 import type { Board, Round } from "./round.ts";
 
 export interface Admitting {
@@ -40,7 +40,7 @@ export function waitOf(open: RosterEntry[]): string {
   const waiting = open.filter((member) => isIn(member, "waiting", "soaking", "returnWaiting"));
   const [first] = waiting;
   if (first && "message" in first.state && waiting.length === open.length)
-    return `${waiting.length > 1 ? namesOf(waiting) : labelOf(first.cluster)}: ${first.state.message}`;
+    return `${waiting.length > 1 ? namesOf(waiting) : clusterInProject(first.cluster)}: ${first.state.message}`;
   const placeless = open.filter((member) => !waiting.includes(member));
   return `A place for ${namesOf(placeless)}, which another rollout or an operation under way takes.`;
 }

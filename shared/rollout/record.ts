@@ -1,4 +1,5 @@
 /** What can be told from a rollout's own record. */
+import { someOf } from "../spec/counting.ts";
 import { idOf, shortName } from "../spec/names.ts";
 import type { Course } from "../store/schemas/members.ts";
 import type { Rollout, RolloutPhase } from "../store/schemas/rollouts.ts";
@@ -16,9 +17,9 @@ export const runsChecks = (rollout: Rollout): boolean =>
 
 export const BY_ITS_STRATEGY = "its strategy";
 
-export const labelOf = (cluster: string): string => `${shortName(cluster)} in ${idOf(cluster).project}`;
+export const clusterInProject = (cluster: string): string => `${shortName(cluster)} in ${idOf(cluster).project}`;
 
 export function namesOf(members: Pick<Course, "cluster">[]): string {
-  const names = members.slice(0, 3).map(({ cluster }) => labelOf(cluster));
-  return names.join(", ") + (members.length > names.length ? ` and ${members.length - names.length} more` : "");
+  const names = members.slice(0, 3).map(({ cluster }) => clusterInProject(cluster));
+  return someOf(names, names.length, members.length);
 }

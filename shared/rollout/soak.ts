@@ -6,7 +6,7 @@ import type { RosterEntry } from "../store/schemas/members.ts";
 import type { Rollout } from "../store/schemas/rollouts.ts";
 import { countsFrom } from "./checks/promql.ts";
 import { inState, isIn } from "./member.ts";
-import { labelOf, namesOf } from "./record.ts";
+import { clusterInProject, namesOf } from "./record.ts";
 import { at, type Board, nextMultiple, type Position, type Round } from "./round.ts";
 
 const isSoaking = (member: RosterEntry): boolean =>
@@ -30,7 +30,7 @@ export const delayEnd = (members: RosterEntry[], round: Round): number =>
 
 /** Why nothing may start or end: no result is never taken for a good one. */
 export function doubtOf({ checkedUpTo }: Rollout, members: RosterEntry[]): string | undefined {
-  if (checkedUpTo) return `Checks on the clusters after ${labelOf(checkedUpTo)}.`;
+  if (checkedUpTo) return `Checks on the clusters after ${clusterInProject(checkedUpTo)}.`;
   const unsure = members.filter(({ doubt }) => doubt);
   if (unsure[0]) return `Checks on ${namesOf(unsure)}: ${unsure[0].doubt?.message}`;
   const unseen = inState(members, "rechecking");

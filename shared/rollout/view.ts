@@ -1,6 +1,7 @@
 /** A rollout as people see it. */
 import { redactChange } from "../fields/change.ts";
 import { mainChanges, showChange } from "../plan/core/hold.ts";
+import { someOf } from "../spec/counting.ts";
 import { groupBy } from "../spec/group-by.ts";
 import { poolName } from "../spec/names.ts";
 import { concurrencyOf, wavesOf } from "../spec/strategy.ts";
@@ -21,8 +22,7 @@ export { countOf, phaseOf };
 function arrival({ soak }: Member): string {
   const inert = soak?.inert ?? [];
   if (inert.length === 0) return "It has the new values.";
-  const paths = inert.slice(0, 3).join(", ") + (inert.length > 3 ? ` and ${inert.length - 3} more` : "");
-  return `Nothing is left to write. It does not enforce ${paths}, so it proves nothing for that.`;
+  return `Nothing is left to write. It does not enforce ${someOf(inert)}, so it proves nothing for that.`;
 }
 
 function wayEnd({ written }: Member, { note, left, failure }: Extract<MemberState, { left: string[] }>): string {

@@ -1,6 +1,6 @@
 /** What a drain may cost without stranding anything for certain. None of it holds a step. */
 import { groupBy } from "../spec/group-by.ts";
-import { someOf } from "../spec/some-of.ts";
+import { someOf } from "../spec/counting.ts";
 import { budgetsOver } from "./budgets.ts";
 import { type Layout, misfitIn } from "./fit.ts";
 import { once } from "../spec/once.ts";

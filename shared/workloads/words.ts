@@ -1,10 +1,11 @@
 /** Findings in words. The console's page loads this file, so it imports only types. */
+import { andMore, count } from "../spec/counting.ts";
 import type { Blocked, Stranded, WorkloadCheck } from "./findings.ts";
 
 export const IGNORED = "policy.workloads is ignore.";
 
 export const showStranded = ({ owner, pods, cause }: Stranded): string =>
-  `${owner}, ${pods} pod${pods === 1 ? "" : "s"}, ${cause.startsWith("Together") ? "would not all fit. " : "would fit nowhere: "}${cause}`;
+  `${owner}, ${count(pods, "pod")}, ${cause.startsWith("Together") ? "would not all fit. " : "would fit nowhere: "}${cause}`;
 
 export const showBlocked = ({ budget, cause }: Blocked): string =>
   `The budget ${budget} would block the drain: ${cause}`;
@@ -37,6 +38,6 @@ export function findingLines(check: WorkloadCheck | undefined): FindingLine[] {
       "unknown",
       notChecked.map((text) => `Not checked: ${text}`),
     ),
-    ...lines("unknown", unlisted ? [`And ${unlisted} more, which \`gker plan -o json\` lists`] : []),
+    ...lines("unknown", unlisted ? [`…${andMore(unlisted)}, which \`gker plan -o json\` lists`] : []),
   ];
 }

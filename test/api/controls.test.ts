@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { approveSteps, checkPlan, prepareApproval } from "../../shared/api/controls/approve.ts";
-import { readEvents } from "../../shared/api/events.ts";
+import { readEvents } from "../../shared/api/history/events.ts";
 import { pauseResources, prepareResume, resumeResources } from "../../shared/api/controls/pause.ts";
 import { reconcileNow } from "../../shared/api/controls/reconcile.ts";
-import { type Choice, select } from "../../shared/api/select.ts";
-import { standingOf } from "../../shared/api/standing.ts";
-import { readViews, statusesOf } from "../../shared/api/statuses.ts";
+import { type Choice, select } from "../../shared/api/status/select.ts";
+import { standingOf } from "../../shared/api/status/standing.ts";
+import { readViews, statusesOf } from "../../shared/api/status/statuses.ts";
 import { createWorld, doc, type World } from "../support/world.ts";
 import { apply, byNames, refusalOf, results, selected, valueOf } from "./support.ts";
 

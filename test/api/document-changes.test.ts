@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { documentChanges } from "../../shared/api/document-changes.ts";
+import { documentChanges } from "../../shared/api/documents/changes.ts";
 import { loosenedGuards } from "../../shared/api/preview/guards.ts";
 import { unmanagedFields } from "../../shared/api/preview/unmanaged-fields.ts";
 import { policyValue } from "../../shared/spec/policy.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { importDocuments, projectsToList, readLiveClusters } from "../../shared/api/specs/import.ts";
-import type { Choice } from "../../shared/api/select.ts";
+import type { Choice } from "../../shared/api/status/select.ts";
 import { shortName } from "../../shared/spec/names.ts";
 import { createWorld, doc, fullName } from "../support/world.ts";
 import { byNames, refusalOf, valueOf } from "./support.ts";

@@ -4,7 +4,7 @@ import { deleteSpecs, prepareDelete } from "../../shared/api/specs/delete.ts";
 import { exportManifests } from "../../shared/api/specs/export.ts";
 import { forgetSpecs } from "../../shared/api/specs/forget.ts";
 import { pauseResources } from "../../shared/api/controls/pause.ts";
-import { select, selectSome } from "../../shared/api/select.ts";
+import { select, selectSome } from "../../shared/api/status/select.ts";
 import type { Store } from "../../shared/store/port.ts";
 import { specsPutBy } from "../support/store.ts";
 import { createWorld, doc, fullName } from "../support/world.ts";

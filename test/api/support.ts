@@ -1,8 +1,8 @@
 import { applySpecs, prepareApply } from "../../shared/api/specs/apply.ts";
 import type { ApplyOptions } from "../../shared/api/specs/cluster-apply.ts";
-import type { Report } from "../../shared/api/report.ts";
-import type { Result } from "../../shared/api/result.ts";
-import { type Choice, select } from "../../shared/api/select.ts";
+import type { Report } from "../../shared/api/core/report.ts";
+import type { Result } from "../../shared/api/core/result.ts";
+import { type Choice, select } from "../../shared/api/status/select.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import { shortName } from "../../shared/spec/names.ts";
 import { readSpecs } from "../../shared/store/specs.ts";

@@ -7,7 +7,7 @@ import { openEmbedded } from "../../infra/local/embedded.ts";
 import { startStack } from "../../infra/local/stack.ts";
 import { HEARTBEAT } from "../../shared/api/mirror/mirror.ts";
 import type { Source } from "../../shared/api/mirror/source.ts";
-import { viewProject } from "../../shared/api/view.ts";
+import { viewProject } from "../../shared/api/status/view.ts";
 import { connectCloud } from "../../shared/gcp/connect.ts";
 import { applyAll } from "../bench/deployment.ts";
 import { closedAfterTest, describeWithEmulators, temporaryFolder } from "../contract/support.ts";

@@ -1,7 +1,7 @@
 /** Fleets that the demo's is not: unreadable, on mixed channels, with namesakes, repairs and freezes. */
 import { expect, test } from "vitest";
 import { pauseResources } from "../../shared/api/controls/pause.ts";
-import { selectSome } from "../../shared/api/select.ts";
+import { selectSome } from "../../shared/api/status/select.ts";
 import { CODE } from "../../shared/reconcile/errors.ts";
 import { putHistory } from "../../shared/reconcile/history.ts";
 import { DECISION } from "../../shared/store/kinds.ts";

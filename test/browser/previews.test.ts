@@ -1,7 +1,7 @@
 /** A dialog shows what will happen, and confirming does nothing once that has changed. */
 import { expect, test } from "vitest";
 import { pauseResources } from "../../shared/api/controls/pause.ts";
-import { select } from "../../shared/api/select.ts";
+import { select } from "../../shared/api/status/select.ts";
 import { selected, valueOf } from "../api/support.ts";
 import { watchedFleet } from "../console/stories.ts";
 import { watchedWorld } from "../console/support.ts";

@@ -1,6 +1,6 @@
 /** One seed: edits under faults, then no faults until a steady state, then a day in which nothing may be written. */
 import { LENIENT_SWITCHES } from "../../infra/local/simulator/index.ts";
-import { viewCluster } from "../../shared/api/view.ts";
+import { viewCluster } from "../../shared/api/status/view.ts";
 import { runWithFaults } from "./actors/timeline.ts";
 import { createRandom, type Random } from "./harness/random.ts";
 import { createScheduler, HOUR, isOwnFault, MINUTE, type Scheduler, SECOND } from "./harness/scheduler.ts";

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readInventory } from "../../shared/api/inventory.ts";
+import { readInventory } from "../../shared/api/inventory/inventory.ts";
 import { savedGke } from "../../shared/api/preview/saved-gke.ts";
 import type { Entry } from "../../shared/fleet/inventory/entry.ts";
 import { readManifests } from "../../shared/manifests/read.ts";

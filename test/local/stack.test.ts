@@ -7,7 +7,7 @@ import { connectLocal } from "../../infra/local/connect.ts";
 import { openEmbedded } from "../../infra/local/embedded.ts";
 import { listen, sendJson } from "../../infra/local/loopback.ts";
 import { type Stack, type StackOptions, startStack } from "../../infra/local/stack.ts";
-import { viewCluster } from "../../shared/api/view.ts";
+import { viewCluster } from "../../shared/api/status/view.ts";
 import { readHistory } from "../../shared/reconcile/history.ts";
 import type { LogEntry } from "../../shared/reconcile/ports.ts";
 import type { Store } from "../../shared/store/port.ts";

@@ -9,7 +9,7 @@ import { freePort, sendJson } from "../../infra/local/loopback.ts";
 import { serveGrpc } from "../../infra/local/simulator/grpc.ts";
 import { createSimulator, type SimEvent } from "../../infra/local/simulator/index.ts";
 import { serveTasks } from "../../infra/local/tasks.ts";
-import { viewCluster } from "../../shared/api/view.ts";
+import { viewCluster } from "../../shared/api/status/view.ts";
 import { connectCloud, DEFAULTS } from "../../shared/gcp/connect.ts";
 import { SWEEP } from "../../shared/store/kinds.ts";
 import { readValue } from "../../shared/store/records.ts";

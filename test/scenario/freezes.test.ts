@@ -1,8 +1,8 @@
 /** Freezes, pauses that begin later, and GKE's maintenance exclusions. */
 import { describe, expect, test } from "vitest";
 import { pauseResources, prepareResume, resumeResources } from "../../shared/api/controls/pause.ts";
-import { type Choice, select } from "../../shared/api/select.ts";
-import { readViews } from "../../shared/api/statuses.ts";
+import { type Choice, select } from "../../shared/api/status/select.ts";
+import { readViews } from "../../shared/api/status/statuses.ts";
 import { isoTime } from "../../shared/spec/time.ts";
 import { valueOf } from "../api/support.ts";
 import { doc, fullName, HOUR, MINUTE, type World } from "../support/world.ts";

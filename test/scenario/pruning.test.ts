@@ -2,8 +2,8 @@ import { describe, expect, test } from "vitest";
 import { pause } from "../../shared/api/controls/controls.ts";
 import { deleteSpecs, prepareDelete } from "../../shared/api/specs/delete.ts";
 import { prepareResume, resumeResources } from "../../shared/api/controls/pause.ts";
-import { select } from "../../shared/api/select.ts";
-import { readViews } from "../../shared/api/statuses.ts";
+import { select } from "../../shared/api/status/select.ts";
+import { readViews } from "../../shared/api/status/statuses.ts";
 import { LIMITS } from "../../shared/spec/limits.ts";
 import { doc, fullName, HOUR, type World } from "../support/world.ts";
 import {

@@ -8,7 +8,7 @@ import { createSimulator, LENIENT_SWITCHES, type SimulatorOptions } from "../../
 import { prepareApproval } from "../../shared/api/controls/approve.ts";
 import { approve } from "../../shared/api/controls/controls.ts";
 import { preview } from "../../shared/api/preview/preview.ts";
-import { viewCluster, viewProject } from "../../shared/api/view.ts";
+import { viewCluster, viewProject } from "../../shared/api/status/view.ts";
 import { readManifests } from "../../shared/manifests/read.ts";
 import { TIMING } from "../../shared/plan/core/timing.ts";
 import { readHistory } from "../../shared/reconcile/history.ts";

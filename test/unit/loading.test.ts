@@ -20,8 +20,8 @@ async function loadedBy(input: string) {
 const foreign = (names: string[]) => names.filter((name) => !name.startsWith("shared/"));
 
 test("the vocabulary loads nothing of Node and no package, so the browser can load it", async () => {
-  expect(foreign(await loadedBy("shared/api/vocabulary.ts"))).toEqual([]);
-  expect(foreign(await loadedBy("shared/api/values.ts"))).toEqual(["node:crypto"]);
+  expect(foreign(await loadedBy("shared/api/core/vocabulary.ts"))).toEqual([]);
+  expect(foreign(await loadedBy("shared/api/core/values.ts"))).toEqual(["node:crypto"]);
 });
 
 test("the functions write status without loading the remedies", async () => {

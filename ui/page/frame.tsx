@@ -1,6 +1,6 @@
 /** The bar above every page, and the banners that say when a page cannot be trusted. */
 import type { JSX } from "preact";
-import { isoTime } from "../../shared/api/vocabulary.ts";
+import { isoTime } from "../../shared/api/core/vocabulary.ts";
 import type { Banner, Count } from "../protocol/fleet.ts";
 import type { Live } from "./client/requests.ts";
 import { Icon, Tag, type Tone } from "./parts/badge.tsx";

@@ -9,9 +9,9 @@ import {
 import { perform, prepare } from "../../shared/api/actions/prepare.ts";
 import type { Mirror } from "../../shared/api/mirror/mirror.ts";
 import { stepOf } from "../../shared/api/overview/rows.ts";
-import type { Refusal } from "../../shared/api/result.ts";
-import type { Choice } from "../../shared/api/select.ts";
-import { DAY, namePartFault, parseName } from "../../shared/api/vocabulary.ts";
+import type { Refusal } from "../../shared/api/core/result.ts";
+import type { Choice } from "../../shared/api/status/select.ts";
+import { DAY, namePartFault, parseName } from "../../shared/api/core/vocabulary.ts";
 import type { Action, Confirmation, Preview, Reply } from "../protocol/actions.ts";
 import type { ConsoleOptions } from "./sources/options.ts";
 

@@ -1,8 +1,8 @@
 /** Gives each page its data, in the frame that says how far that can be trusted. */
-import { messageOf } from "../../shared/api/errors.ts";
+import { messageOf } from "../../shared/api/core/errors.ts";
 import type { Mirror } from "../../shared/api/mirror/mirror.ts";
 import { createReader, type Found, type KnownFleet, type Reading } from "../../shared/api/overview/reader.ts";
-import { showDuration } from "../../shared/api/vocabulary.ts";
+import { andMoreInBrackets, showDuration } from "../../shared/api/core/vocabulary.ts";
 import type { Banner, Frame, Framed } from "../protocol/fleet.ts";
 import type { FleetPage, RolloutsPage } from "../protocol/pages.ts";
 import type { ConsoleOptions } from "./sources/options.ts";
@@ -32,7 +32,7 @@ function silenceBanners(silence: number | undefined): Banner[] {
 
 function listingBanners([first, ...others]: string[] = []): Banner[] {
   const message = "GKE cannot be listed, so clusters without a spec, findings and support dates may be missing.";
-  return first ? [{ message, detail: `${first}${others.length > 0 ? ` And ${others.length} more.` : ""}` }] : [];
+  return first ? [{ message, detail: first + andMoreInBrackets(others.length) }] : [];
 }
 
 function frameOf({ target, user, readOnly, advise }: ConsoleOptions, reading: Reading): Frame {

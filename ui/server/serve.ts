@@ -5,7 +5,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { messageOf } from "../../shared/api/errors.ts";
+import { messageOf } from "../../shared/api/core/errors.ts";
 import { createMirror } from "../../shared/api/mirror/mirror.ts";
 import { ACTION, type Actions, CONFIRMATION, createActions } from "./actions.ts";
 import { rejectionOf, SAFE_HEADERS } from "./guard.ts";

@@ -1,4 +1,5 @@
 /** What a person can do to a running fleet, and what they are shown first. */
+import { someOf } from "../../spec/counting.ts";
 import { groupBy } from "../../spec/group-by.ts";
 import { digest } from "../../spec/json.ts";
 import { clusterOf } from "../../spec/names.ts";
@@ -7,16 +8,16 @@ import type { Reason } from "../../status/reasons.ts";
 import type { NodeChange, PendingStep } from "../../status/resource-status.ts";
 import { subjectsIn } from "../../workloads/findings.ts";
 import type { PauseOptions } from "../controls/pause.ts";
-import { labelsAmong, someOf } from "../labels.ts";
-import type { ApiPorts, ReadOnlyGke } from "../ports.ts";
+import { displayNames } from "../core/display-names.ts";
+import type { ApiPorts, ReadOnlyGke } from "../core/ports.ts";
 import type { CapacityChange } from "../preview/capacity.ts";
 import type { Unknown } from "../preview/unsettled.ts";
-import type { Report } from "../report.ts";
-import type { Result } from "../result.ts";
+import type { Report } from "../core/report.ts";
+import type { Result } from "../core/result.ts";
 import type { Steering } from "../rollouts/steer.ts";
-import type { Choice } from "../select.ts";
+import type { Choice } from "../status/select.ts";
 import type { OwnerOptions } from "../specs/owners.ts";
-import type { ClusterView } from "../view.ts";
+import type { ClusterView } from "../status/view.ts";
 
 export type Action =
   /** With `planId`, any other pending plan is refused. `only` keeps to the steps that change these paths. */
@@ -105,9 +106,9 @@ export const isWeighty = ({ digest: bound, steps, unknown, clusters }: ActionPre
 
 /** One sentence for each cause. */
 export function unknownLines({ unknown }: ActionPreview): string[] {
-  const label = labelsAmong(unknown.map(({ cluster }) => cluster));
+  const displayName = displayNames(unknown.map(({ cluster }) => cluster));
   return [...groupBy(unknown, ({ why }) => why)].map(
     ([why, same]) =>
-      `What happens on ${someOf(same.map(({ cluster }) => label(cluster)))} is unknown. ${why.replace(/\.$/, "")}.`,
+      `What happens on ${someOf(same.map(({ cluster }) => displayName(cluster)))} is unknown. ${why.replace(/\.$/, "")}.`,
   );
 }

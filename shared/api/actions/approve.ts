@@ -1,6 +1,7 @@
 /** An approval is for the steps that status lists, each shown with the nodes that it would touch now. */
 import type { Controls } from "../../plan/core/controls.ts";
 import { stepKey } from "../../plan/core/step.ts";
+import { someOf } from "../../spec/counting.ts";
 import { showValue, textOf } from "../../spec/json.ts";
 import { groupByCluster, shortName } from "../../spec/names.ts";
 import { approvalKeysOf } from "../../status/plan-id.ts";
@@ -13,15 +14,15 @@ import {
   prepareApproval,
   type PreparedApproval,
 } from "../controls/approve.ts";
-import { labelsAmong, someOf } from "../labels.ts";
-import { resourcesOf } from "../names.ts";
+import { displayNames } from "../core/display-names.ts";
+import { resourcesOf } from "../core/names.ts";
 import { heldBy, stepsBeyond } from "../preview/cluster-preview.ts";
 import { disruptionWarning } from "../preview/disruption.ts";
 import { foresee, type ForeseeInput, type Foreseen, type ForeseenStep } from "../preview/foresee.ts";
-import { ok, type Result } from "../result.ts";
-import { selectSome } from "../select.ts";
-import { isStale, type ResourceStep } from "../statuses.ts";
-import type { ClusterView } from "../view.ts";
+import { ok, type Result } from "../core/result.ts";
+import { selectSome } from "../status/select.ts";
+import { isStale, type ResourceStep } from "../status/statuses.ts";
+import type { ClusterView } from "../status/view.ts";
 import {
   type ActionOf,
   type ActionPorts,
@@ -131,9 +132,9 @@ function unpacedWarning(views: ClusterView[], steps: ActionStep[]): string[] {
 }
 
 function leftOutList({ leftOut }: PreparedApproval): { title: string; items: string[] } {
-  const label = labelsAmong(resourcesOf(leftOut));
+  const displayName = displayNames(resourcesOf(leftOut));
   const showStep = ({ resource, changes, nodes }: ResourceStep): string =>
-    `${label(resource)}: ${changes.map(({ path, from, to }) => `${path}: ${showValue(from)} to ${showValue(to)}`).join(", ")}${nodes?.lost ? ` (nodes lost: ${nodes.lost})` : ""}`;
+    `${displayName(resource)}: ${changes.map(({ path, from, to }) => `${path}: ${showValue(from)} to ${showValue(to)}`).join(", ")}${nodes?.lost ? ` (nodes lost: ${nodes.lost})` : ""}`;
   return {
     title: "These would undo someone's change in GKE, so only --repairs allows them",
     items: leftOut.map(showStep),

@@ -4,12 +4,12 @@ import { fleetResource } from "../../spec/fleet-object.ts";
 import { clusterOf, groupByCluster } from "../../spec/names.ts";
 import { selects, type StrategySpec } from "../../spec/strategy.ts";
 import { readable } from "../../store/records.ts";
-import { labelsAmong } from "../labels.ts";
-import { resourcesOf } from "../names.ts";
+import { displayNames } from "../core/display-names.ts";
+import { resourcesOf } from "../core/names.ts";
 import { stepsBeyond } from "../preview/cluster-preview.ts";
 import { type ForeseeInput, foresee } from "../preview/foresee.ts";
-import { ok, type Result } from "../result.ts";
-import { readAllSpecs, selectSome } from "../select.ts";
+import { ok, type Result } from "../core/result.ts";
+import { readAllSpecs, selectSome } from "../status/select.ts";
 import { type Named, ownedAs, selectFleetObjects } from "../specs/fleet-objects.ts";
 import { forgetSpecs } from "../specs/forget.ts";
 import { checkOwners } from "../specs/owners.ts";
@@ -77,8 +77,8 @@ export async function prepareForget(ports: ActionPorts, action: ActionOf<"forget
     lines: [...kinds].map((kind) => EFFECTS[kind]),
     warnings: freed.steps.length > 0 ? ["The specs that stay then lead to these steps."] : [],
     lists: [
-      { title: "What is forgotten", items: [...resources.map(labelsAmong(resources)), ...objects.map(nameOf)] },
-      { title: "Clusters that lose a guard", items: unguarded.map(labelsAmong(unguarded)) },
+      { title: "What is forgotten", items: [...resources.map(displayNames(resources)), ...objects.map(nameOf)] },
+      { title: "Clusters that lose a guard", items: unguarded.map(displayNames(unguarded)) },
     ],
     clusters: [...resources.map(clusterOf), ...unguarded],
   };

@@ -7,15 +7,15 @@ import { groupBy } from "../../spec/group-by.ts";
 import { idOf } from "../../spec/names.ts";
 import { inParallel } from "../../spec/parallel.ts";
 import type { Store } from "../../store/port.ts";
-import type { ReadOnlyGke } from "../ports.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 import { withCapacity } from "../preview/capacity.ts";
 import { heldBy } from "../preview/cluster-preview.ts";
 import type { ForeseeInput, ForeseenStep } from "../preview/foresee.ts";
 import { previewLookups } from "../preview/lookups.ts";
 import { readLive } from "../preview/preview.ts";
 import type { Unknown } from "../preview/unsettled.ts";
-import { FEW_CLUSTERS } from "../statuses.ts";
-import { readStoredCluster } from "../view.ts";
+import { FEW_CLUSTERS } from "../status/statuses.ts";
+import { readStoredCluster } from "../status/view.ts";
 import type { ActionPorts, ActionStep } from "./action.ts";
 
 export interface Looked<T> {

@@ -1,5 +1,5 @@
 /** Every action has two halves. `prepare` tells what it would do, and `perform` does that and nothing else. */
-import { refuse, type Result } from "../result.ts";
+import { refuse, type Result } from "../core/result.ts";
 import type { Action, ActionOf, ActionPorts, Done, Prepared } from "./action.ts";
 import { prepareApprove } from "./approve.ts";
 import { prepareForget } from "./forget.ts";

@@ -1,5 +1,6 @@
 /** Resuming may revert an emergency's change, so it is bound to the pauses and the steps that were shown. */
 import { type Controls, hasBegun, type Pause } from "../../plan/core/controls.ts";
+import { someOf } from "../../spec/counting.ts";
 import { groupBy } from "../../spec/group-by.ts";
 import { clusterOf, groupByCluster } from "../../spec/names.ts";
 import type { Problem } from "../../status/resource-status.ts";
@@ -16,14 +17,14 @@ import {
   showFleetPause,
   showScope,
 } from "../controls/pause.ts";
-import { labelsAmong, type Namer, someOf } from "../labels.ts";
-import { resourcesOf } from "../names.ts";
+import { displayNames, type Namer } from "../core/display-names.ts";
+import { resourcesOf } from "../core/names.ts";
 import { stepsBeyond } from "../preview/cluster-preview.ts";
 import { type ForeseeInput, type ForeseenStep, foresee } from "../preview/foresee.ts";
 import { type Unknown, whyUnsettled } from "../preview/unsettled.ts";
-import { ok, type Result } from "../result.ts";
-import { select, selectSome } from "../select.ts";
-import type { ResourceStep } from "../statuses.ts";
+import { ok, type Result } from "../core/result.ts";
+import { select, selectSome } from "../status/select.ts";
+import type { ResourceStep } from "../status/statuses.ts";
 import {
   type ActionOf,
   type ActionPorts,
@@ -80,17 +81,17 @@ async function stepsOf(ports: ActionPorts, resuming: PreparedResume): Promise<Ou
 }
 
 /** One item for each pause, however many resources it holds, so that a fleet's copies crowd out no other. */
-const showPauses = (pauses: Pause[], label: Namer): string[] =>
+const showPauses = (pauses: Pause[], displayName: Namer): string[] =>
   [...groupBy(pauses, (each) => `by ${each.by}${describePause(each)}`)].map(
-    ([terms, same]) => `${someOf(resourcesOf(same).map(label))}, ${terms}`,
+    ([terms, same]) => `${someOf(resourcesOf(same).map(displayName))}, ${terms}`,
   );
 
-const showRemaining = (remaining: RemainingPause, label: Namer): string =>
+const showRemaining = (remaining: RemainingPause, displayName: Namer): string =>
   remaining.kind === "pause"
-    ? `${label(remaining.resource)} stays paused: ${remaining.pause.by} paused ${label(remaining.pause.resource)}, which must be resumed by that name`
-    : `${label(remaining.resource)} stays paused: the spec of ${label(remaining.declaredBy)} has the policy mode: paused, which only apply can change`;
+    ? `${displayName(remaining.resource)} stays paused: ${remaining.pause.by} paused ${displayName(remaining.pause.resource)}, which must be resumed by that name`
+    : `${displayName(remaining.resource)} stays paused: the spec of ${displayName(remaining.declaredBy)} has the policy mode: paused, which only apply can change`;
 
-function listsOf(resuming: PreparedResume, ended: FleetPause[], label: Namer): ActionPreview["lists"] {
+function listsOf(resuming: PreparedResume, ended: FleetPause[], displayName: Namer): ActionPreview["lists"] {
   const { pauses, scheduled, remaining } = resuming;
   const endedIds = new Set<unknown>(ended.map(({ id }) => id));
   const [own, exempted] = [
@@ -98,10 +99,13 @@ function listsOf(resuming: PreparedResume, ended: FleetPause[], label: Namer): A
     pauses.filter(({ fleet }) => fleet && !endedIds.has(fleet)),
   ];
   return [
-    { title: "Pauses that are lifted", items: [...ended.map(showFleetPause), ...showPauses(own, label)] },
-    { title: "Let out of a pause that goes on", items: showPauses(exempted, label) },
-    { title: "Pauses that have yet to begin, and stay until it is resumed again", items: showPauses(scheduled, label) },
-    { title: "Afterwards", items: remaining.map((each) => showRemaining(each, label)) },
+    { title: "Pauses that are lifted", items: [...ended.map(showFleetPause), ...showPauses(own, displayName)] },
+    { title: "Let out of a pause that goes on", items: showPauses(exempted, displayName) },
+    {
+      title: "Pauses that have yet to begin, and stay until it is resumed again",
+      items: showPauses(scheduled, displayName),
+    },
+    { title: "Afterwards", items: remaining.map((each) => showRemaining(each, displayName)) },
   ];
 }
 
@@ -124,15 +128,18 @@ export async function prepareResuming(ports: ActionPorts, { choice }: ActionOf<"
   const copied = new Set(resuming.pauses.map(({ fleet }) => fleet));
   const goingOn = ofFleet.filter((each) => !ended.includes(each) && (copied.has(each.id) || choice.by === "all"));
   const outlook = await stepsOf(ports, resuming);
-  const label = labelsAmong(resources);
+  const displayName = displayNames(resources);
   const liftsOthers = choice.by === "all" && resuming.pauses.some(({ fleet }) => !fleet);
   const shown = {
     steps: outlook.steps,
     unknown: outlook.unknown,
     clusters: resourcesOf(resuming.pauses).map(clusterOf),
     lists: [
-      ...listsOf(resuming, ended, label),
-      { title: "Problems", items: outlook.problems.map(({ resource, message }) => `${label(resource)}: ${message}`) },
+      ...listsOf(resuming, ended, displayName),
+      {
+        title: "Problems",
+        items: outlook.problems.map(({ resource, message }) => `${displayName(resource)}: ${message}`),
+      },
     ],
     warnings: [
       ...goingOn.map(

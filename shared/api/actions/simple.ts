@@ -4,10 +4,10 @@ import { isoTime } from "../../spec/time.ts";
 import { revokeApprovals } from "../controls/approve.ts";
 import { type PauseOptions, pauseResources } from "../controls/pause.ts";
 import { reconcileNow } from "../controls/reconcile.ts";
-import { resourcesOf } from "../names.ts";
-import { ok, type Result } from "../result.ts";
-import { select, type Selection, selectSome } from "../select.ts";
-import { pendingOf, readViews, statusesOf } from "../statuses.ts";
+import { resourcesOf } from "../core/names.ts";
+import { ok, type Result } from "../core/result.ts";
+import { select, type Selection, selectSome } from "../status/select.ts";
+import { pendingOf, readViews, statusesOf } from "../status/statuses.ts";
 import { type ActionOf, type ActionPorts, type ActionPreview, type Prepared, previewOf, UNBOUND } from "./action.ts";
 import { done, subjectOf } from "./subject.ts";
 

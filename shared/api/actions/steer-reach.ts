@@ -11,7 +11,7 @@ import { readValue } from "../../store/records.ts";
 import { readOpenRollouts } from "../../store/rollouts.ts";
 import type { RosterEntry } from "../../store/schemas/members.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
-import type { ApiPorts } from "../ports.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import type { TriedOrder } from "../rollouts/steer.ts";
 
 export interface Reach {

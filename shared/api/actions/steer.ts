@@ -4,17 +4,17 @@ import { pathKey } from "../../plan/core/hold.ts";
 import { rolloutResource } from "../../rollout/history.ts";
 import { isIn, nextMember } from "../../rollout/member.ts";
 import { nextWave, type RolloutVerb } from "../../rollout/orders.ts";
-import { labelOf } from "../../rollout/record.ts";
+import { clusterInProject } from "../../rollout/record.ts";
 import { viewOf } from "../../rollout/view.ts";
+import { someOf } from "../../spec/counting.ts";
 import { showValue } from "../../spec/json.ts";
 import { shortName } from "../../spec/names.ts";
 import { showDuration } from "../../spec/time.ts";
 import { readMembers } from "../../store/rollouts.ts";
 import type { Member } from "../../store/schemas/members.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
-import { someOf } from "../labels.ts";
 import type { ForeseeInput } from "../preview/foresee.ts";
-import { ok, type Result } from "../result.ts";
+import { ok, type Result } from "../core/result.ts";
 import { chooseRollout } from "../rollouts/read.ts";
 import { steerRollout, type TriedOrder, tryOrder } from "../rollouts/steer.ts";
 import { sharedValues } from "../rollouts/values.ts";
@@ -40,7 +40,7 @@ interface Motion {
   /** The clusters on whose word a promotion goes on. */
   proving: Member[];
   /** The clusters that have the change, and whose paths a pause or a halt no longer holds. */
-  released: Member[];
+  freed: Member[];
 }
 
 type Words = Pick<ActionPreview, "lines"> & Partial<Pick<ActionPreview, "warnings">>;
@@ -97,10 +97,10 @@ async function motionOf({ store }: ActionPorts, { opened, order, board }: TriedO
   const members = stored.map((member) => (moves.get(member.cluster) ?? []).reduce(nextMember, member));
   const [forward, back] = [new Set(reach.forward), new Set(reach.back)];
   const proves = (member: Member): boolean => isIn(member, "arrived", "rechecking") && order.verb === "promote";
-  const isReleased = ({ cluster, soak }: Member): boolean =>
+  const isFreed = ({ cluster, soak }: Member): boolean =>
     reach.liftsStop && soak !== undefined && !forward.has(cluster) && !back.has(cluster);
   return {
-    released: members.filter((member) => isReleased(member) && isIn(member, "held", "rechecking", "arrived")),
+    freed: members.filter((member) => isFreed(member) && isIn(member, "held", "rechecking", "arrived")),
     forward: members.filter(({ cluster }) => forward.has(cluster)),
     back: members.filter(({ cluster, written }) => back.has(cluster) && written.length > 0),
     proving: members.filter(proves),
@@ -119,7 +119,7 @@ function valuesOf(rollout: Rollout, members: Member[], only?: string[]): { chang
   });
 }
 
-const namesOf = (members: Member[]): string[] => members.map(({ cluster }) => labelOf(cluster));
+const namesOf = (members: Member[]): string[] => members.map(({ cluster }) => clusterInProject(cluster));
 
 async function describe(ports: ActionPorts, title: string, tried: TriedOrder): Promise<ActionPreview> {
   const { opened, order, next } = tried;
@@ -130,9 +130,9 @@ async function describe(ports: ActionPorts, title: string, tried: TriedOrder): P
   if (next === opened.stored.value) return previewOf(title, { lines: [`There is nothing to ${order.verb}.`] });
   const reach = await reachOf(ports, tried);
   const motion = await motionOf(ports, tried, reach);
-  const { forward, back, proving, released } = motion;
+  const { forward, back, proving, freed } = motion;
   const moving = [...back, ...forward];
-  const members = new Map([...proving, ...released, ...moving].map((member) => [member.cluster, member]));
+  const members = new Map([...proving, ...freed, ...moving].map((member) => [member.cluster, member]));
   const goesBack = new Set(back);
   async function plan(input: ForeseeInput): Promise<Course | undefined> {
     const member = members.get(input.stored.cluster);
@@ -143,7 +143,9 @@ async function describe(ports: ActionPorts, title: string, tried: TriedOrder): P
   const { lines, warnings = [] } = WORDS[order.verb](tried, reach, motion);
   const isNext = ({ cluster }: Member): boolean => reach.next.has(cluster);
   const leftOn = (member: Member): string[] =>
-    (found.get(member.cluster)?.left ?? knownLeft(member)).map((left) => `${labelOf(member.cluster)}: ${left}`);
+    (found.get(member.cluster)?.left ?? knownLeft(member)).map(
+      (left) => `${clusterInProject(member.cluster)}: ${left}`,
+    );
   const { phase, wave, gates, attempt, halted } = opened.stored.value;
   const shown = {
     lines: [...lines, ...(reach.thenWaits ? [reach.thenWaits] : [])],
@@ -169,7 +171,7 @@ async function describe(ports: ActionPorts, title: string, tried: TriedOrder): P
       { title: "Changes that are taken back", items: valuesOf(next, back).map(({ change }) => change) },
       { title: "What cannot be taken back", items: back.flatMap(leftOn) },
     ],
-    steps: [...moving, ...released].flatMap(({ cluster }) => found.get(cluster)?.steps ?? []),
+    steps: [...moving, ...freed].flatMap(({ cluster }) => found.get(cluster)?.steps ?? []),
     unknown: [
       ...unknown,
       ...[...found].flatMap(([cluster, course]) => (course?.why ? [{ cluster, why: course.why }] : [])),

@@ -3,14 +3,14 @@ import { groupByCluster } from "../../spec/names.ts";
 import { approvalKeysOf, isRepairKey, namesApproval, planIdOf } from "../../status/plan-id.ts";
 import type { PendingStep, ResourceStatus } from "../../status/resource-status.ts";
 import { approve, revoke } from "./controls.ts";
-import { deciding } from "../decisions.ts";
-import { resourcesOf } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
-import { type Report, writeEach, writeInTurn } from "../report.ts";
-import { ok, refuse, type Result } from "../result.ts";
-import type { Selection } from "../select.ts";
-import { pendingOf, type ResourceStep, statusesOf } from "../statuses.ts";
-import type { ClusterView } from "../view.ts";
+import { deciding } from "../history/decisions.ts";
+import { resourcesOf } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { type Report, writeEach, writeInTurn } from "../core/report.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
+import type { Selection } from "../status/select.ts";
+import { pendingOf, type ResourceStep, statusesOf } from "../status/statuses.ts";
+import type { ClusterView } from "../status/view.ts";
 
 export interface PreparedApproval {
   /** Names all that awaits approval. There is none when nothing does. */

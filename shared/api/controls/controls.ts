@@ -2,6 +2,7 @@
 import { type Approval, type Controls, endOf, hasBegun, type Pause, pausesOn } from "../../plan/core/controls.ts";
 import { marksOf } from "../../plan/state/approvals.ts";
 import { readInputs } from "../../reconcile/inputs.ts";
+import { count } from "../../spec/counting.ts";
 import { clip, textOf } from "../../spec/json.ts";
 import { clusterOf, idOf } from "../../spec/names.ts";
 import { isoTime } from "../../spec/time.ts";
@@ -10,8 +11,8 @@ import type { ResourceStatus } from "../../status/resource-status.ts";
 import { STATE } from "../../store/kinds.ts";
 import { readValue } from "../../store/records.ts";
 import { readSpecs } from "../../store/specs.ts";
-import { resourcesOf } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
+import { resourcesOf } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { withoutApprovals } from "./approvals.ts";
 import { editControls, readFleetPauses } from "./edit-controls.ts";
 
@@ -119,7 +120,7 @@ export async function approve(ports: ApiPorts, resources: ResourceStatus[], by: 
     (controls, id) => ({ ...controls, approvals: newest([...controls.approvals, { id, ...approval }]) }),
     () => ({
       actor: by,
-      message: `Approved plan ${planIdOf(awaiting)}: ${keys.length} step${keys.length > 1 ? "s" : ""}`,
+      message: `Approved plan ${planIdOf(awaiting)}: ${count(keys.length, "step")}`,
     }),
   );
 }

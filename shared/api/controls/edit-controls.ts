@@ -9,7 +9,7 @@ import { readValue } from "../../store/records.ts";
 import type { FleetControls, FleetPause } from "../../store/schemas/controls.ts";
 import type { HistoryEntry } from "../../store/schemas/history.ts";
 import { update } from "../../store/update.ts";
-import type { ApiPorts } from "../ports.ts";
+import type { ApiPorts } from "../core/ports.ts";
 
 const LIFTED_PAUSES = 200;
 

@@ -5,13 +5,13 @@ import type { ResourceStatus } from "../../status/resource-status.ts";
 import type { FleetPause } from "../../store/schemas/controls.ts";
 import { describePause, newPause, pause, type PauseTerms, resume, stacked } from "./controls.ts";
 import { editFleetPauses } from "./edit-controls.ts";
-import { deciding } from "../decisions.ts";
-import { resourcesOf } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
-import { type Report, writeInTurn } from "../report.ts";
-import type { Choice, Scope, Selection } from "../select.ts";
-import { pausesOf, pendingOf, type ResourceStep, statusesOf } from "../statuses.ts";
-import type { ClusterView } from "../view.ts";
+import { deciding } from "../history/decisions.ts";
+import { resourcesOf } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { type Report, writeInTurn } from "../core/report.ts";
+import type { Choice, Scope, Selection } from "../status/select.ts";
+import { pausesOf, pendingOf, type ResourceStep, statusesOf } from "../status/statuses.ts";
+import type { ClusterView } from "../status/view.ts";
 
 export type PauseOptions = Omit<PauseTerms, "by">;
 

@@ -1,11 +1,11 @@
 import { clusterOf } from "../../spec/names.ts";
 import { requestPass } from "./controls.ts";
-import { deciding } from "../decisions.ts";
-import { namesByCluster } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
-import { type Report, writeEach } from "../report.ts";
-import { ok } from "../result.ts";
-import type { Selection } from "../select.ts";
+import { deciding } from "../history/decisions.ts";
+import { namesByCluster } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { type Report, writeEach } from "../core/report.ts";
+import { ok } from "../core/result.ts";
+import type { Selection } from "../status/select.ts";
 
 /** Asks for a pass of each selected cluster, and re-arms what was stopped for the names chosen. The outcomes name clusters. */
 export function reconcileNow(given: ApiPorts, by: string, { named }: Selection): Promise<Report> {

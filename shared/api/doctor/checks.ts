@@ -1,11 +1,12 @@
 import { TIMING } from "../../plan/core/timing.ts";
 import { isApiDisabled, messageOf } from "../../reconcile/errors.ts";
+import { count } from "../../spec/counting.ts";
 import { shortName } from "../../spec/names.ts";
 import { inParallel } from "../../spec/parallel.ts";
 import { FAN_OUT, FLEET_KEY, STATE, SWEEP } from "../../store/kinds.ts";
 import { readValue } from "../../store/records.ts";
 import { listProjects } from "../../store/specs.ts";
-import type { ApiPorts } from "../ports.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { type Check, type DoctorOptions, failed, type Finding, ok, unknown, type Wording } from "./finding.ts";
 import { probePaths } from "./probes.ts";
 
@@ -76,7 +77,7 @@ export async function checkDeployment(ports: ApiPorts, options: DoctorOptions): 
     return [{ check: "store", ...failure(error) }];
   }
   return [
-    { check: "store", ...ok(`It holds specs of ${projects.length} project${projects.length === 1 ? "" : "s"}.`) },
+    { check: "store", ...ok(`It holds specs of ${count(projects.length, "project")}.`) },
     await attempt("topic", checkTopic(ports, options)),
     await attempt("sweep", checkSweep(ports, wording)),
     await attempt("work", checkBacklog(ports, wording)),

@@ -2,7 +2,7 @@
 import { PROBE_PROJECT } from "../../reconcile/probes.ts";
 import { commit } from "../../store/records.ts";
 import type { ProbePath } from "../../store/schemas/sweeps.ts";
-import type { ApiPorts } from "../ports.ts";
+import type { ApiPorts } from "../core/ports.ts";
 
 export interface Probe {
   path: ProbePath;

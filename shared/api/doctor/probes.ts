@@ -10,13 +10,13 @@ import type { Store } from "../../store/port.ts";
 import { commit, put, readValue, remove } from "../../store/records.ts";
 import type { ProbeRecord } from "../../store/schemas/sweeps.ts";
 import { update } from "../../store/update.ts";
-import type { ApiPorts } from "../ports.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { type Check, type DoctorOptions, failed, type Finding, ok, unknown, type Wording } from "./finding.ts";
 import { type Link, PATHS, type Probe, SCHEDULER_LINK, WORK_LINK } from "./paths.ts";
 import { workloadsFindings } from "./workloads.ts";
 
 /** What was seen when the wait ended. */
-interface Seen {
+interface Answers {
   records: Map<string, ProbeRecord>;
   ticked: boolean;
 }
@@ -39,7 +39,7 @@ async function send(ports: ApiPorts, probe: Probe, until: number): Promise<void>
   await PATHS[path].send(ports, probe);
 }
 
-async function watch(store: Store, probes: Sent[], { timeout, interrupt }: DoctorOptions): Promise<Seen> {
+async function watch(store: Store, probes: Sent[], { timeout, interrupt }: DoctorOptions): Promise<Answers> {
   const expiry = AbortSignal.timeout(timeout);
   for (let ticked = false; ; await sleep(POLL)) {
     if (interrupt?.aborted) throw new Error("Interrupted");
@@ -63,7 +63,7 @@ async function cleanUp({ store, clock }: ApiPorts, probes: Probe[]): Promise<voi
 
 function judge(
   probes: Sent[],
-  { records, ticked }: Seen,
+  { records, ticked }: Answers,
   waited: { timeout: number; tick: number },
   wording: Wording,
 ): Check[] {

@@ -1,10 +1,11 @@
 /** What `reconcile` found when it tried the Kubernetes API of a project's clusters. */
+import { count, someOf } from "../../spec/counting.ts";
 import type { ProbeRecord, WorkloadsAccess } from "../../store/schemas/sweeps.ts";
 import { type Finding, ok, unknown } from "./finding.ts";
 
-function findingOf({ why, count, names, required, untried }: WorkloadsAccess): Finding {
-  if (why === undefined) return ok(`The reconciler can read ${count} cluster${count === 1 ? "" : "s"}.`);
-  const which = names.join(", ") + (count > names.length ? ` and ${count - names.length} more` : "");
+function findingOf({ why, count: total, names, required, untried }: WorkloadsAccess): Finding {
+  if (why === undefined) return ok(`The reconciler can read ${count(total, "cluster")}.`);
+  const which = someOf(names, names.length, total);
   if (untried) return unknown(`There was no time to try ${which}.`);
   const outcome = required ? "steps wait under policy.workloads: require" : "steps go unchecked";
   return {

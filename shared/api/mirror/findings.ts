@@ -1,11 +1,11 @@
 /** The inventory, taken as often as the deployment checks for drift. */
 import type { Entry } from "../../fleet/inventory/entry.ts";
-import { TIMING } from "../../plan/core/timing.ts";
+import { driftCheckAt, TIMING } from "../../plan/core/timing.ts";
 import { cacheIn } from "../../reconcile/cache.ts";
 import { groupBy } from "../../spec/group-by.ts";
 import { idOf } from "../../spec/names.ts";
 import type { Cached } from "../../store/schemas/inventory.ts";
-import { readInventory } from "../inventory.ts";
+import { readInventory } from "../inventory/inventory.ts";
 import type { Mirror } from "./mirror.ts";
 import { createRecall, type Recalled } from "./patience.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -37,7 +37,7 @@ export function createFindings({ withGke, clock }: MirrorPorts, mirror: Mirror):
   }
 
   return async (snapshot, tick = TIMING.tick) => {
-    const usual = Math.max(SHORTEST, (tick * TIMING.driftCheck) / TIMING.tick);
+    const usual = Math.max(SHORTEST, driftCheckAt(tick));
     const answer = await recall({ maxAge: hasFailed ? Math.min(usual, RETRY) : usual }, () => take(snapshot));
     hasFailed = answer !== undefined && ("error" in answer || answer.value.some(({ kind }) => kind === "Project"));
     return answer;

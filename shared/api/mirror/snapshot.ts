@@ -13,7 +13,7 @@ import { readAllRollouts, readMember, readMembers, readRollout } from "../../sto
 import type { Member, RosterEntry } from "../../store/schemas/members.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
 import { listProjects } from "../../store/specs.ts";
-import { type ClusterView, readStoredCluster, viewStored } from "../view.ts";
+import { type ClusterView, readStoredCluster, viewStored } from "../status/view.ts";
 
 export interface KnownCluster {
   stored: StoredCluster;

@@ -1,7 +1,7 @@
 /** What a mirror of the fleet reads from. */
 import type { Clock, Queue } from "../../reconcile/ports.ts";
 import type { Store, Watch } from "../../store/port.ts";
-import type { ReadOnlyGke } from "../ports.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 
 export interface Source {
   store: Store;

@@ -3,7 +3,7 @@ import type { Entry } from "../../fleet/inventory/entry.ts";
 import { isOver } from "../../rollout/record.ts";
 import { groupBy } from "../../spec/group-by.ts";
 import { groupByCluster, idOf } from "../../spec/names.ts";
-import { groupUnknowns } from "../inventory.ts";
+import { groupUnknowns } from "../inventory/inventory.ts";
 import { gapsIn } from "../mirror/details.ts";
 import { type Recalled, valueOf } from "../mirror/patience.ts";
 import type { KnownRollout, Snapshot } from "../mirror/snapshot.ts";

@@ -4,7 +4,7 @@ import { groupBy } from "../../spec/group-by.ts";
 import { getAt } from "../../spec/json.ts";
 import { isoTime } from "../../spec/time.ts";
 import type { KnownCluster } from "../mirror/snapshot.ts";
-import { resourcesOf } from "../names.ts";
+import { resourcesOf } from "../core/names.ts";
 import type { Card, Offer } from "./types.ts";
 
 function pauseCard(pause: Omit<Pause, "resource">, resources: string[], resume: Offer, now: number): Card {

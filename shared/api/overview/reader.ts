@@ -1,5 +1,5 @@
 /** Reads the fleet through a mirror, and says how far what it gives can be trusted. */
-import { TIMING } from "../../plan/core/timing.ts";
+import { driftCheckAt, TIMING } from "../../plan/core/timing.ts";
 import { createDetails } from "../mirror/details.ts";
 import { createFindings } from "../mirror/findings.ts";
 import type { Mirror, Mirrored } from "../mirror/mirror.ts";
@@ -30,13 +30,12 @@ export interface Reading extends Pick<Mirrored, "failure" | "heardAt"> {
   fleet?: KnownFleet;
 }
 
-/** Two drift checks have been missed. */
-const SILENT_TICKS = (2 * TIMING.driftCheck) / TIMING.tick + 1;
-
+/** How long the sweep has been silent, once it has missed two drift checks. */
 function silenceOf({ fanOut, heardAt }: Mirrored): number | undefined {
   if (heardAt === undefined) return undefined;
   const silence = heardAt - (fanOut?.at ?? -Infinity);
-  return silence > Math.max(TIMING.tick, SILENT_TICKS * (fanOut?.tick ?? TIMING.tick)) ? silence : undefined;
+  const tick = fanOut?.tick ?? TIMING.tick;
+  return silence > Math.max(TIMING.tick, 2 * driftCheckAt(tick) + tick) ? silence : undefined;
 }
 
 export function createReader(ports: MirrorPorts, mirror: Mirror): () => Promise<Reading> {

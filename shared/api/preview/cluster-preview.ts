@@ -13,7 +13,7 @@ import type { Reason } from "../../status/reasons.ts";
 import type { Problem } from "../../status/resource-status.ts";
 import { readable } from "../../store/records.ts";
 import type { WorkloadCheck } from "../../workloads/findings.ts";
-import { documentChanges, type Edit, pathsOverlap } from "../document-changes.ts";
+import { documentChanges, type Edit, pathsOverlap } from "../documents/changes.ts";
 import { type CapacityChange, withCapacity } from "./capacity.ts";
 import { foresee, type ForeseeInput, type Foreseen, type ForeseenStep } from "./foresee.ts";
 import { type Guard, loosenedGuards, policyOf } from "./guards.ts";

@@ -1,8 +1,9 @@
 /** Telling that a change would disrupt many clusters at once. */
 import { rowFor } from "../../fields/table.ts";
+import { someOf } from "../../spec/counting.ts";
 import { kindOf } from "../../spec/names.ts";
-import { documentChanges, type Edit } from "../document-changes.ts";
-import { labelsAmong, someOf } from "../labels.ts";
+import { documentChanges, type Edit } from "../documents/changes.ts";
+import { displayNames } from "../core/display-names.ts";
 
 /** Past this many clusters that are disrupted at once, a strategy is advised. */
 export const FEW_DISRUPTED = 3;
@@ -10,7 +11,7 @@ export const FEW_DISRUPTED = 3;
 /** Nothing for a few clusters. `verb` is `disrupts`, or `may disrupt`. */
 export function disruptionWarning(verb: string, clusters: string[]): string[] {
   if (clusters.length <= FEW_DISRUPTED) return [];
-  const names = someOf(clusters.map(labelsAmong(clusters)));
+  const names = someOf(clusters.map(displayNames(clusters)));
   return [
     `This ${verb} ${clusters.length} clusters at once: ${names}. A RolloutStrategy would send such a change through them in waves.`,
   ];

@@ -19,7 +19,7 @@ import type { Reason } from "../../status/reasons.ts";
 import type { Note, Problem, Verdict } from "../../status/resource-status.ts";
 import { readable } from "../../store/records.ts";
 import { withoutPruneMarks, withPruneMarks } from "../controls/prune-marks.ts";
-import { resourcesOf } from "../names.ts";
+import { resourcesOf } from "../core/names.ts";
 import { planToEnd } from "./plan-to-end.ts";
 
 export interface ForeseeInput {

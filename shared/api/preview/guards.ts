@@ -5,8 +5,8 @@ import { isOpen } from "../../plan/gates/calendar.ts";
 import { type ChangeWindow, DAYS, type FullPolicy, fullPolicy } from "../../spec/document.ts";
 import { type JsonObject, sameJson } from "../../spec/json.ts";
 import { type Kind, kindOf } from "../../spec/names.ts";
-import type { Edit } from "../document-changes.ts";
-import { validDocument } from "../documents.ts";
+import type { Edit } from "../documents/changes.ts";
+import { validDocument } from "../documents/stored.ts";
 
 /** A new policy key needs a row in `LOOSER`, unless it is left out here. */
 export type Guard = Exclude<keyof FullPolicy, "removeDefaultPool">;

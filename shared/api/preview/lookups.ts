@@ -6,7 +6,7 @@ import type { JsonObject } from "../../spec/json.ts";
 import { once } from "../../spec/once.ts";
 import type { Store } from "../../store/port.ts";
 import type { Snapshot } from "../../workloads/snapshot/types.ts";
-import type { ReadOnlyGke } from "../ports.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 
 /** A preview plans a cluster several times, and reads its workloads once. It watches no rollout. */
 export function previewLookups(gke: ReadOnlyGke, store: Store | undefined, now: number): Lookups {

@@ -4,7 +4,7 @@ import { getAt, textOf } from "../../spec/json.ts";
 import { idOf } from "../../spec/names.ts";
 import { isFloor, meetsFloor } from "../../spec/versions.ts";
 import type { Note } from "../../status/resource-status.ts";
-import type { Edit } from "../document-changes.ts";
+import type { Edit } from "../documents/changes.ts";
 
 export function loweredFloor({ resource, before, after }: Edit, holds: Hold[]): Note[] {
   const [old = "", next = ""] = [before, after].map((data) => textOf(getAt(data, "spec.version")));

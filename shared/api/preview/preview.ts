@@ -28,11 +28,11 @@ import {
 } from "./cluster-preview.ts";
 import { previewLookups } from "./lookups.ts";
 import type { Unknown } from "./unsettled.ts";
-import { type Edit, editsOf } from "../document-changes.ts";
-import type { RawDocument } from "../documents.ts";
-import { resourcesOf } from "../names.ts";
-import type { ReadOnlyGke } from "../ports.ts";
-import { labelsIn } from "../select.ts";
+import { type Edit, editsOf } from "../documents/changes.ts";
+import type { RawDocument } from "../documents/stored.ts";
+import { resourcesOf } from "../core/names.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
+import { labelsIn } from "../status/select.ts";
 
 export interface Preview {
   /** What `apply --plan` and `approve --plan` take. Node counts and waits, which change by themselves, are no part of it. */

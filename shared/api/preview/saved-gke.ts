@@ -4,7 +4,7 @@ import { CODE } from "../../reconcile/errors.ts";
 import type { GkeResult } from "../../reconcile/ports.ts";
 import { getAt, isObject, type Json, type JsonObject, textOf } from "../../spec/json.ts";
 import { clusterName, idOf, nameFault, splitName } from "../../spec/names.ts";
-import type { ReadOnlyGke } from "../ports.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 
 const HOW = "Save it with `gcloud container clusters describe NAME --format=json`, or with `list`.";
 

@@ -4,7 +4,7 @@ import { messageOf } from "../../reconcile/errors.ts";
 import { clip, getAt, isObject, type Json, textOf } from "../../spec/json.ts";
 import { snapshotReducer } from "../../workloads/snapshot/reduce.ts";
 import type { Snapshot } from "../../workloads/snapshot/types.ts";
-import type { ReadOnlyGke } from "../ports.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 
 const HOW = "Save it with `kubectl get nodes,pods,pdb,pv,pvc,ds,deploy,sts -A -o json`.";
 
@@ -30,7 +30,7 @@ export function savedWorkloads(text: string): Snapshot {
   const reducer = snapshotReducer();
   for (const [index, [kind, object]] of valuesIn(text).flat().flatMap(objectsIn).entries()) {
     const name = textOf(getAt(object, "metadata.name"));
-    const label = `Item ${index + 1}${name && ` (${clip(`${kind} ${name}`.trim(), 120)})`}`;
+    const place = `Item ${index + 1}${name && ` (${clip(`${kind} ${name}`.trim(), 120)})`}`;
     if (kind === "Status") throw new Error(`It holds an error of the Kubernetes API, and no objects. ${HOW}`);
     if (
       !isObject(object) ||
@@ -38,11 +38,11 @@ export function savedWorkloads(text: string): Snapshot {
       !isObject(object.metadata) ||
       textOf(object.apiVersion).startsWith("gke-reconciler/")
     )
-      throw new Error(`${label} is not a Kubernetes object. ${HOW}`);
+      throw new Error(`${place} is not a Kubernetes object. ${HOW}`);
     try {
       reducer.add(kind, object);
     } catch (error) {
-      throw new Error(`${label}: ${messageOf(error)}.`);
+      throw new Error(`${place}: ${messageOf(error)}.`);
     }
   }
   const snapshot = reducer.finish([]);

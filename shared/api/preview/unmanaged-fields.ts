@@ -9,8 +9,8 @@ import { specMessage } from "../../spec/descriptor.ts";
 import { getAt, type Json, type JsonObject, leavesOf, type Path, sameJson } from "../../spec/json.ts";
 import { type Kind, kindOf } from "../../spec/names.ts";
 import type { Note } from "../../status/resource-status.ts";
-import type { Edit } from "../document-changes.ts";
-import { validDocument } from "../documents.ts";
+import type { Edit } from "../documents/changes.ts";
+import { validDocument } from "../documents/stored.ts";
 
 const declaredLeaves = (kind: Kind, desired: JsonObject): [Path, Json][] =>
   leavesOf(desired).filter(([path, value]) => value !== null && rowFor(kind, path)?.rule.class !== "create-only");

@@ -17,7 +17,7 @@ import { readValue } from "../../store/records.ts";
 import { readAllRollouts, readMembers } from "../../store/rollouts.ts";
 import type { Member } from "../../store/schemas/members.ts";
 import { readSpecs } from "../../store/specs.ts";
-import { allOk, ok, type Result } from "../result.ts";
+import { allOk, ok, type Result } from "../core/result.ts";
 import { preparing } from "./starter.ts";
 import { type ClusterChange, createTaker, type Taker, type Terms } from "./taker.ts";
 

@@ -15,9 +15,9 @@ import {
   type RolloutName,
 } from "../../store/rollouts.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
-import type { ApiPorts } from "../ports.ts";
-import { ok, refuse, type Result } from "../result.ts";
-import type { ClusterView } from "../view.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
+import type { ClusterView } from "../status/view.ts";
 
 export async function readView({ store }: ApiPorts, rollout: Rollout): Promise<RolloutView> {
   const members = await readMembers(store, rollout);

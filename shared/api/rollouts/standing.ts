@@ -2,10 +2,10 @@
 import type { ClusterProgress, RolloutPhase, RolloutView, WaveView } from "../../rollout/view-types.ts";
 import { inParallel } from "../../spec/parallel.ts";
 import type { ResourceStatus } from "../../status/resource-status.ts";
-import type { ApiPorts } from "../ports.ts";
-import { type Standing, standingOf, worstStanding } from "../standing.ts";
-import { conditionOf, isStale, statusesOf } from "../statuses.ts";
-import { type ClusterView, viewCluster } from "../view.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { type Standing, standingOf, worstStanding } from "../status/standing.ts";
+import { conditionOf, isStale, statusesOf } from "../status/statuses.ts";
+import { type ClusterView, viewCluster } from "../status/view.ts";
 
 const STANDINGS: Record<RolloutPhase, Standing> = {
   Preparing: "busy",

@@ -20,8 +20,8 @@ import { memberName, readRollout, replacing } from "../../store/rollouts.ts";
 import type { Revision } from "../../store/schemas/history.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
 import { CONFLICT, retryOnConflict } from "../../store/update.ts";
-import type { ApiPorts } from "../ports.ts";
-import { ok, type Result } from "../result.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { ok, type Result } from "../core/result.ts";
 import { type ClusterChange, createTaker, type Terms } from "./taker.ts";
 
 /** What goes in the commit of a cluster's specs. */

@@ -16,11 +16,11 @@ import { readMembers, readRollout } from "../../store/rollouts.ts";
 import type { Course, Member } from "../../store/schemas/members.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
 import { CONFLICT, retryOnConflict } from "../../store/update.ts";
-import { deciding } from "../decisions.ts";
-import { resolveNames } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
-import { ok, type Refusal, refuse, type Result } from "../result.ts";
-import { isInScope, type Scope } from "../select.ts";
+import { deciding } from "../history/decisions.ts";
+import { resolveNames } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { ok, type Refusal, refuse, type Result } from "../core/result.ts";
+import { isInScope, type Scope } from "../status/select.ts";
 import { chooseRollout, readView } from "./read.ts";
 
 export interface Steering extends Scope {

@@ -19,7 +19,7 @@ import { readValue, unchanged } from "../../store/records.ts";
 import { completeMember, readMember, readMembers, readRollout, type RolloutName } from "../../store/rollouts.ts";
 import type { Member } from "../../store/schemas/members.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
-import { ok, refuse, type Result } from "../result.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
 
 export interface Terms {
   /** The strategies before and after the apply. */

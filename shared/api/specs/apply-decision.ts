@@ -1,8 +1,8 @@
 /** An apply as its entry in the log tells it: what an auditor looks for comes before the list of resources. */
 import type { Revision } from "../../store/schemas/history.ts";
-import type { DecisionTerms } from "../decisions.ts";
-import { editsOf } from "../document-changes.ts";
-import { resourcesOf } from "../names.ts";
+import type { DecisionTerms } from "../history/decisions.ts";
+import { editsOf } from "../documents/changes.ts";
+import { resourcesOf } from "../core/names.ts";
 import { loosenedGuards } from "../preview/guards.ts";
 import type { ApplyOptions, ClusterApply } from "./cluster-apply.ts";
 import { fleetDocuments } from "./fleet-objects.ts";

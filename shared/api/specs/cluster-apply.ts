@@ -9,10 +9,10 @@ import type { StoredSpec } from "../../store/port.ts";
 import type { OrderOptions, OrderWarning } from "./commit-order.ts";
 import { type OwnerOptions, ownerConflicts } from "./owners.ts";
 import { newDeletions, onDeleteOf } from "./deletions.ts";
-import { type RawDocument, validDocument } from "../documents.ts";
-import { byCluster, resourcesOf } from "../names.ts";
-import type { Outcome } from "../report.ts";
-import type { Conflict } from "../result.ts";
+import { type RawDocument, validDocument } from "../documents/stored.ts";
+import { byCluster, resourcesOf } from "../core/names.ts";
+import type { Outcome } from "../core/report.ts";
+import type { Conflict } from "../core/result.ts";
 import type { ParkedValues } from "../rollouts/planned.ts";
 
 export interface ApplyOptions extends OwnerOptions, OrderOptions {

@@ -5,8 +5,8 @@ import type { RecordExpectation, Store } from "../../store/port.ts";
 import { read, replace, type Stored, unchanged } from "../../store/records.ts";
 import type { AppliedCommit, LastApplied } from "../../store/schemas/history.ts";
 import { CONFLICT, retryOnConflict } from "../../store/update.ts";
-import type { ApiPorts } from "../ports.ts";
-import { ok, refuse, type Result } from "../result.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
 
 /** The commit that an input comes from. */
 export interface InputCommit extends AppliedCommit {

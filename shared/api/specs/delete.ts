@@ -5,18 +5,18 @@ import { POLICY_KEYS, policyKey, policyValue } from "../../spec/policy.ts";
 import { checkDocument } from "../../spec/validate.ts";
 import type { StoredSpec } from "../../store/port.ts";
 import type { Revision } from "../../store/schemas/history.ts";
-import { deciding } from "../decisions.ts";
-import { editsOf } from "../document-changes.ts";
-import { resourcesOf } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
+import { deciding } from "../history/decisions.ts";
+import { editsOf } from "../documents/changes.ts";
+import { resourcesOf } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { checkOwners, type OwnerOptions } from "./owners.ts";
 import { newRevision, revisionHistory } from "./revisions.ts";
 import { writeSpecs } from "./write.ts";
-import { type Outcome, type Report, writeEach } from "../report.ts";
-import { allOk, type DeletionObstacle, ok, refuse, type Result } from "../result.ts";
-import type { Selection } from "../select.ts";
-import { readViews } from "../statuses.ts";
-import type { ClusterView } from "../view.ts";
+import { type Outcome, type Report, writeEach } from "../core/report.ts";
+import { allOk, type DeletionObstacle, ok, refuse, type Result } from "../core/result.ts";
+import type { Selection } from "../status/select.ts";
+import { readViews } from "../status/statuses.ts";
+import type { ClusterView } from "../status/view.ts";
 
 export interface DeleteOptions extends OwnerOptions {
   /** Policies to set on the named resources, as text, such as `{ onDelete: "delete" }`. */

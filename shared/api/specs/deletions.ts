@@ -2,8 +2,8 @@
 import { fullPolicy } from "../../spec/document.ts";
 import { getAt, type JsonObject, textOf } from "../../spec/json.ts";
 import { kindOf } from "../../spec/names.ts";
-import type { RawDocument } from "../documents.ts";
-import { byCluster, resourcesOf } from "../names.ts";
+import type { RawDocument } from "../documents/stored.ts";
+import { byCluster, resourcesOf } from "../core/names.ts";
 
 export const onDeleteOf = ({ resource, data }: RawDocument): string =>
   textOf(getAt(data, "policy.onDelete")) || fullPolicy(kindOf(resource)).onDelete;

@@ -2,11 +2,11 @@ import { heldChanges } from "../../plan/core/hold.ts";
 import { type Manifest, toManifest } from "../../spec/document.ts";
 import { getAt, type JsonObject, textOf } from "../../spec/json.ts";
 import type { StoredSpec } from "../../store/port.ts";
-import { validDocument } from "../documents.ts";
-import { resourcesOf } from "../names.ts";
-import type { ApiPorts } from "../ports.ts";
-import type { Selection } from "../select.ts";
-import { pausesOf, readViews, replacementOf, statusesOf } from "../statuses.ts";
+import { validDocument } from "../documents/stored.ts";
+import { resourcesOf } from "../core/names.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import type { Selection } from "../status/select.ts";
+import { pausesOf, readViews, replacementOf, statusesOf } from "../status/statuses.ts";
 
 /** An invalid spec is given as it is stored, so that its user can mend it. */
 export type Exported =

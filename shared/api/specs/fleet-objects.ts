@@ -5,13 +5,13 @@ import { type JsonObject, sameJson } from "../../spec/json.ts";
 import { nearest } from "../../spec/suggest.ts";
 import type { Store } from "../../store/port.ts";
 import type { Revision } from "../../store/schemas/history.ts";
-import type { RawDocument } from "../documents.ts";
+import type { RawDocument } from "../documents/stored.ts";
 import type { PreviewDocument } from "../preview/cluster-preview.ts";
-import { plainChanges } from "../document-changes.ts";
-import type { ApiPorts } from "../ports.ts";
+import { plainChanges } from "../documents/changes.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { weakeningsOf } from "../preview/fleet-guards.ts";
-import type { Outcome } from "../report.ts";
-import { ok, refuse, type Result } from "../result.ts";
+import type { Outcome } from "../core/report.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
 import { changeEntry, forgottenEntry } from "./revisions.ts";
 
 export interface FleetWrite {

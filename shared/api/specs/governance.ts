@@ -6,11 +6,11 @@ import type { Rule } from "../../spec/rule.ts";
 import { selects, type Strategy } from "../../spec/strategy.ts";
 import type { Store } from "../../store/port.ts";
 import type { ApplyOptions, ClusterApply } from "./cluster-apply.ts";
-import type { RawDocument } from "../documents.ts";
+import type { RawDocument } from "../documents/stored.ts";
 import { type FleetWrite, fleetWrites, outcomeOf, ownedAs } from "./fleet-objects.ts";
 import { ownerConflicts } from "./owners.ts";
-import { ok, refuse, type Result } from "../result.ts";
-import { readAllSpecs } from "../select.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
+import { readAllSpecs } from "../status/select.ts";
 
 /** The strategies before and after an apply. */
 export interface Governance {

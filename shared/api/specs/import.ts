@@ -4,10 +4,10 @@ import { type JsonObject, objectOf, textOf } from "../../spec/json.ts";
 import { clusterName, clusterOf, idOf, namePartFault } from "../../spec/names.ts";
 import { matchesSelector } from "../../spec/selector.ts";
 import { importCluster } from "../../fields/chosen.ts";
-import { byCluster, fullNamesIn, resolveNames, resourcesOf } from "../names.ts";
-import type { ReadOnlyGke } from "../ports.ts";
-import { ok, refuse, type Result } from "../result.ts";
-import type { Choice } from "../select.ts";
+import { byCluster, fullNamesIn, resolveNames, resourcesOf } from "../core/names.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
+import type { Choice } from "../status/select.ts";
 
 /** GKE's Cluster messages, by full name. */
 export type LiveClusters = Map<string, JsonObject>;

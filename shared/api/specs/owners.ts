@@ -1,7 +1,7 @@
 /** What belongs to an owner is changed only in that owner's name, or on purpose. */
 import { textOf } from "../../spec/json.ts";
-import type { RawDocument } from "../documents.ts";
-import { type Conflict, ok, refuse, type Result } from "../result.ts";
+import type { RawDocument } from "../documents/stored.ts";
+import { type Conflict, ok, refuse, type Result } from "../core/result.ts";
 
 export interface OwnerOptions {
   /** Recorded in each document by an apply. An action by another owner, or by none, is then refused. */

@@ -1,8 +1,8 @@
 /** The plan of a prepared apply, which `plan` shows and `apply --plan` is bound to. */
 import type { Store } from "../../store/port.ts";
-import type { ReadOnlyGke } from "../ports.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 import { type Preview, type PreviewInput, type PreviewResult, preview } from "../preview/preview.ts";
-import { ok, refuse, type Result } from "../result.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
 import type { PlannedRollout } from "../rollouts/planned.ts";
 import { appliedDocuments, type PreparedApply } from "./apply.ts";
 import { fleetDocuments } from "./fleet-objects.ts";

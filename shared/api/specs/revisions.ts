@@ -2,11 +2,12 @@
 import { randomBytes } from "node:crypto";
 import { briefChanges, type Change } from "../../fields/change.ts";
 import { FORGOTTEN, putHistory } from "../../reconcile/history.ts";
+import { andMore } from "../../spec/counting.ts";
 import { clip, type Json, showValue, stableText } from "../../spec/json.ts";
 import type { Put } from "../../store/port.ts";
 import type { HistoryEntry, Revision } from "../../store/schemas/history.ts";
-import { documentChanges, type Edit } from "../document-changes.ts";
-import type { ApiPorts } from "../ports.ts";
+import { documentChanges, type Edit } from "../documents/changes.ts";
+import type { ApiPorts } from "../core/ports.ts";
 
 /** Who applies, and why. */
 export type Origin = Omit<Revision, "id" | "time">;
@@ -57,8 +58,7 @@ function summarise(changes: Change[]): string {
     .slice(0, CHANGES_IN_MESSAGE)
     .map((change) => withoutSharedMembers(change, 200))
     .map(({ path, from, to }) => `${path}: ${showValue(from)} to ${showValue(to)}`);
-  const more = changes.length > shown.length ? ` and ${changes.length - shown.length} more` : "";
-  return clip(shown.join(", "), 1200) + more;
+  return clip(shown.join(", "), 1200) + andMore(changes.length - shown.length);
 }
 
 /** `3f9c2a7be01d "Upgrade to 1.35", from commit 56a1b2c with uncommitted changes`. */

@@ -14,7 +14,7 @@ import { specsUnchanged } from "../../store/specs.ts";
 import { withoutApprovals } from "../controls/approvals.ts";
 import { editControls } from "../controls/edit-controls.ts";
 import { withoutPruneMarks, withPruneMarks } from "../controls/prune-marks.ts";
-import type { ApiPorts } from "../ports.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { holdsDiffer, type HoldWrites } from "../rollouts/starter.ts";
 
 export interface SpecWrites {

@@ -1,5 +1,6 @@
 /** A notice as a CloudEvent, and its words. */
 import { LISTED_RESOURCES } from "../../reconcile/outbox.ts";
+import { andMore, someOf } from "../../spec/counting.ts";
 import { groupBy } from "../../spec/group-by.ts";
 import { digest } from "../../spec/json.ts";
 import { idOf, kindOf, shortName } from "../../spec/names.ts";
@@ -56,11 +57,6 @@ const inert = (text: string): string =>
 
 const nameOf = (resource: string): string => `${shortName(resource)} (${idOf(resource).project})`;
 
-function some(names: string[], total: number, most: number): string {
-  const shown = names.slice(0, most);
-  return shown.join(", ") + (total > shown.length ? ` and ${total - shown.length} more` : "");
-}
-
 function textOf(kind: NoticeKind, subject: string, resources: OutboxEntry["resources"], count: number): string {
   const { title, command } = WORDS[kind];
   const next = `See \`${command(subject)}\`, or \`gker ui\`.`;
@@ -71,11 +67,11 @@ function textOf(kind: NoticeKind, subject: string, resources: OutboxEntry["resou
   const groups = [...groupBy(resources, ({ message }) => message)].slice(0, LINES);
   const lines = groups.map(([message, same]) => {
     const names = same.map(({ resource }) => nameOf(resource));
-    return inert(count === 1 ? message : `• ${some(names, names.length, 3)}: ${message}`);
+    return inert(count === 1 ? message : `• ${someOf(names)}: ${message}`);
   });
   const rest = count - groups.flatMap(([, same]) => same).length;
   const all = count === 1 ? nameOf(resources[0]?.resource ?? "") : `${count} ${noun}`;
-  return [`*${inert(title(subject, all))}*`, ...lines, ...(rest > 0 ? [`• and ${rest} more`] : []), next].join("\n");
+  return [`*${inert(title(subject, all))}*`, ...lines, ...(rest > 0 ? [`•${andMore(rest)}`] : []), next].join("\n");
 }
 
 /** One notice of entries that share their kind and subject. Its id comes from them alone. */

@@ -1,3 +1,4 @@
+import { count } from "../../spec/counting.ts";
 import { groupBy } from "../../spec/group-by.ts";
 import { didYouMean, nearest } from "../../spec/suggest.ts";
 import { checkEnvelope } from "../native/keys.ts";
@@ -108,8 +109,7 @@ export function reportMissing({ byName, missing }: Templates): void {
     if (!first) continue;
     const meant = groups.size * byName.size < 100_000 ? nearest(name, byName.keys()) : undefined;
     const hint = didYouMean(meant) || remedy;
-    const more =
-      others.length > 0 ? ` (also named in ${others.length} more ${others.length > 1 ? "places" : "place"})` : "";
+    const more = others.length > 0 ? ` (also named in ${count(others.length, "more place")})` : "";
     fail(first.item, first.place, `there is no template ${quote(name)} in the input${hint}${more}`);
   }
 }

@@ -1,3 +1,4 @@
+import { someOf } from "../../spec/counting.ts";
 import { idOf } from "../../spec/names.ts";
 import { isTemplate } from "../native/dialect.ts";
 import { fail, type Item, type Origin, warn } from "../objects/item.ts";
@@ -21,8 +22,7 @@ export function addNote(notes: Notes, cluster: string, level: Level, origin: Ori
 
 function reach(clusters: string[]): string {
   const names = clusters.slice(0, NAMED_CLUSTERS).map((name) => `${idOf(name).cluster} in ${idOf(name).project}`);
-  const more = clusters.length > names.length ? ` and ${clusters.length - names.length} more` : "";
-  return ` (reaches ${clusters.length > 1 ? `${clusters.length} clusters: ` : ""}${names.join(", ")}${more})`;
+  return ` (reaches ${clusters.length > 1 ? `${clusters.length} clusters: ` : ""}${someOf(names, NAMED_CLUSTERS, clusters.length)})`;
 }
 
 /** Where variables make the message differ between clusters, it is that of the first one named. */

@@ -8,7 +8,7 @@ export interface Managed {
   instances: (Address & { resource?: string })[];
 }
 
-export type Release =
+export type Removal =
   /** A `removed` block for a module that holds nothing else. */
   | { by: "module"; from: string }
   /** `removed` blocks for resource blocks. `others` are those of their module, which must stay. */
@@ -22,7 +22,7 @@ const distinct = (texts: string[]): string[] => [...new Set(texts)];
 const modulesAround = (address: Address): string[] =>
   callsOf(address).map((_, index, calls) => modulePath(calls.slice(0, index + 1)));
 
-export function releasesOf({ instances }: Managed, leaving: Set<string>): Release[] {
+export function removalsOf({ instances }: Managed, leaving: Set<string>): Removal[] {
   const leaves = ({ resource = "" }: Instance): boolean => leaving.has(resource);
   const staying = instances.filter((each) => !leaves(each));
   const occupied = new Set(staying.flatMap(modulesAround));
@@ -42,9 +42,9 @@ export function releasesOf({ instances }: Managed, leaving: Set<string>): Releas
   const othersIn = (module: string): string[] =>
     distinct(staying.filter((each) => modulesAround(each).includes(module)).map(blockOf));
   return [
-    ...distinct(gone.map(emptiedModule).filter(Boolean)).map((from): Release => ({ by: "module", from })),
+    ...distinct(gone.map(emptiedModule).filter(Boolean)).map((from): Removal => ({ by: "module", from })),
     ...[...whole].map(
-      ([module, own]): Release => ({
+      ([module, own]): Removal => ({
         by: "resources",
         from: distinct(own.map(blockOf)),
         module,
@@ -52,7 +52,7 @@ export function releasesOf({ instances }: Managed, leaving: Set<string>): Releas
       }),
     ),
     ...[...partly].map(
-      ([block, own]): Release => ({
+      ([block, own]): Removal => ({
         by: "instances",
         block,
         addresses: own.map(formatAddress),

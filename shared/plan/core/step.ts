@@ -3,6 +3,7 @@ import { type Change, redactChange } from "../../fields/change.ts";
 import type { Impact } from "../../fields/impact.ts";
 import type { Keys } from "../../fields/owned-keys.ts";
 import type { WriteRpc } from "../../fields/rule.ts";
+import { andMore } from "../../spec/counting.ts";
 import { clip, type JsonObject, type Path, showValue } from "../../spec/json.ts";
 import type { Reason } from "../../status/reasons.ts";
 import type { NodeChange } from "../../status/resource-status.ts";
@@ -178,5 +179,5 @@ export function summarise(step: Step): string {
     .slice(0, 3)
     .map(redactChange)
     .map(({ path, from, to }) => `${path}: ${showValue(from)} to ${showValue(to)}`);
-  return clip(shown.join(", "), 400) + (changes.length > 3 ? ` and ${changes.length - 3} more` : "");
+  return clip(shown.join(", "), 400) + andMore(changes.length - shown.length);
 }

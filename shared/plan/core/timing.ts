@@ -35,10 +35,13 @@ export const TIMING = {
 
 export type Timing = typeof TIMING;
 
+/** How long something takes in a simulation that runs `speed` times faster. */
+export const shortened = (time: number, speed: number): number => Math.ceil(time / speed);
+
 /** Timers for a simulation that runs `speed` times faster. Calls take real time, so they and the lease keep a floor. */
 export function timingAtSpeed(speed: number): Timing {
   const scaled = { ...TIMING };
-  for (const name of Object.keys(scaled) as (keyof Timing)[]) scaled[name] = Math.ceil(TIMING[name] / speed);
+  for (const name of Object.keys(scaled) as (keyof Timing)[]) scaled[name] = shortened(TIMING[name], speed);
   return {
     ...scaled,
     lease: Math.max(scaled.lease, 8 * SECOND),
@@ -48,4 +51,7 @@ export function timingAtSpeed(speed: number): Timing {
 }
 
 /** Any other length of time, shortened as `gker dev --speed` shortens these timers. */
-export const atSpeed = (time: number, timing: Timing): number => Math.ceil((time * timing.stopMax) / TIMING.stopMax);
+export const atSpeed = (time: number, timing: Timing): number => shortened(time, TIMING.stopMax / timing.stopMax);
+
+/** The time between drift checks in a deployment whose sweep reports this time between ticks. */
+export const driftCheckAt = (tick: number): number => shortened(TIMING.driftCheck, TIMING.tick / tick);

@@ -2,6 +2,7 @@
 import { poolNamed } from "../../fields/observed.ts";
 import { missingFrom } from "../../fields/rule.ts";
 import { sizeLimits } from "../../fields/workloads.ts";
+import { andMore, count } from "../../spec/counting.ts";
 import { type JsonObject, objectOf, textOf } from "../../spec/json.ts";
 import { DEFAULT_POOL, shortName } from "../../spec/names.ts";
 import { commandOn } from "../../status/commands.ts";
@@ -118,9 +119,9 @@ function holding({ step, steps, shortfalls, approvals }: GateInput): Shortfall[]
 
 function describe({ step }: GateInput, [first, ...others]: Shortfall[]): string {
   const lost = step.nodes?.lost ?? 0;
-  const loss = lost > 0 ? `It would take away ${lost} node${lost > 1 ? "s" : ""}` : "It would take away capacity";
+  const loss = lost > 0 ? `It would take away ${count(lost, "node")}` : "It would take away capacity";
   const more =
-    others.length > 0 ? `, and ${others.length} more pool${others.length > 1 ? "s lack" : " lacks"} nodes` : "";
+    others.length > 0 ? `,${andMore(others.length, "pool")} ${others.length > 1 ? "lack" : "lacks"} nodes` : "";
   return `${loss} while pool ${first?.pool} ${first?.state}${more}.`;
 }
 

@@ -1,4 +1,5 @@
 /** Nothing is written for a resource that is paused or only observed. */
+import { andMoreInBrackets } from "../../spec/counting.ts";
 import { poolName } from "../../spec/names.ts";
 import { isoTime } from "../../spec/time.ts";
 import { commandOn } from "../../status/commands.ts";
@@ -10,7 +11,7 @@ import type { ClosedGate, Gate, GateInput } from "./gate.ts";
 
 function describePauses([longest, ...others]: Pause[]): string {
   const until = longest?.until === undefined ? "" : ` until ${isoTime(longest.until)}`;
-  const more = others.length > 0 ? ` (and ${others.length} more pause${others.length > 1 ? "s" : ""})` : "";
+  const more = andMoreInBrackets(others.length, "pause");
   const kind = longest?.disruptive ? "Disruptive steps are paused" : "Paused";
   return `${kind} by ${longest?.by}${until}${longest?.reason ? `: ${longest.reason}` : ""}${more}`;
 }

@@ -1,6 +1,7 @@
 /** Someone's change in GKE may be an emergency fix, so undoing it at the cost of nodes or pods needs a person. */
 import { type Change, redactChange } from "../../fields/change.ts";
 import { IMPACTS } from "../../fields/impact.ts";
+import { count } from "../../spec/counting.ts";
 import { showValue } from "../../spec/json.ts";
 import { shortName } from "../../spec/names.ts";
 import { commandOn } from "../../status/commands.ts";
@@ -18,7 +19,7 @@ const keepingEdit = ({ path, from }: Change): string =>
 
 function costOf({ kind, pool, impact, nodes }: Step): string {
   if (kind === "deletePool") return `deletes pool ${pool}, whose successor was created without the change`;
-  if (nodes?.lost) return `removes ${nodes.lost} node${nodes.lost > 1 ? "s" : ""}`;
+  if (nodes?.lost) return `removes ${count(nodes.lost, "node")}`;
   return (impact !== "unknown" && IMPACTS[impact]) || "lowers a ceiling";
 }
 

@@ -1,4 +1,5 @@
 /** No step strands a pod that we can see, or starts before the pods have been looked at. */
+import { andMoreInBrackets } from "../../spec/counting.ts";
 import { commandOn } from "../../status/commands.ts";
 import { showBlocked, showStranded } from "../../workloads/words.ts";
 import { type PlanInput, workloadsPolicy } from "../core/input.ts";
@@ -12,11 +13,10 @@ export const podsGate: Gate = ({ step, approvals }) => {
   const { findings, subjects = [] } = verdictIn(step.pods) ?? {};
   if (!findings || isApprovedFor(approvals, "pods", step, subjects)) return undefined;
   const [first, ...others] = [...findings.stranded.map(showStranded), ...findings.blocked.map(showBlocked)];
-  const more = others.length > 0 ? " (and more)" : "";
   return {
     reason: findings.stranded.length > 0 ? "WouldStrandPods" : "DrainWouldBlock",
     phase: "AwaitingApproval",
-    message: `${first}${more}. To go ahead all the same: ${commandOn("approve", step.resource)}.`,
+    message: `${first}${andMoreInBrackets(others.length)}. To go ahead all the same: ${commandOn("approve", step.resource)}.`,
     approvalKey: scopedApprovalKey("pods", step, subjects),
   };
 };

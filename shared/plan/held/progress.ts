@@ -1,4 +1,5 @@
 /** What a pass tells a rollout about its cluster. */
+import { someLines } from "../../spec/counting.ts";
 import { clip } from "../../spec/json.ts";
 import { shortName } from "../../spec/names.ts";
 import { stateOf, type TwoStep } from "../core/controller-state.ts";
@@ -187,7 +188,7 @@ export function listLeft(left: [Written, string][]): string[] {
     const shown = showChange({ ...written, to: written.had === "present" ? "absent" : undefined });
     return `${clip(shown, 200)} (${clip(why, 300)})`;
   });
-  return lines.length > LISTED ? [...lines.slice(0, LISTED), `and ${lines.length - LISTED} more`] : lines;
+  return someLines(lines, LISTED);
 }
 
 /** A replacement stands still while any path in which the two pools differ is held, so its rollouts end it together. */

@@ -1,4 +1,5 @@
 /** What status says of a resource on which a rollout holds a path. */
+import { andMore, count } from "../../spec/counting.ts";
 import { clip, getAt } from "../../spec/json.ts";
 import { isoTime } from "../../spec/time.ts";
 import { rolloutCommand } from "../../status/commands.ts";
@@ -16,8 +17,7 @@ const SHOWN_CHANGES = 3;
 
 function listed(changes: PathChange[]): string {
   const main = mainChanges(changes);
-  const more = main.length > SHOWN_CHANGES ? ` and ${main.length - SHOWN_CHANGES} more` : "";
-  return `${clip(main.slice(0, SHOWN_CHANGES).map(showChange).join(", "), 400)}${more}`;
+  return clip(main.slice(0, SHOWN_CHANGES).map(showChange).join(", "), 400) + andMore(main.length - SHOWN_CHANGES);
 }
 
 /** Why a hold's steps wait. */
@@ -43,7 +43,7 @@ export function verdictOn({ rollout, wave, admission }: Hold, changes: PathChang
 /** The age is in whole days, so that the message, and with it the notice, changes once a day. */
 function changedByHand({ rollout, since }: Hold, changes: PathChange[], now: number): Verdict {
   const days = Math.floor((now - since) / DAY);
-  const age = days < 1 ? "less than a day" : `${days} day${days > 1 ? "s" : ""}`;
+  const age = days < 1 ? "less than a day" : count(days, "day");
   const message =
     `Someone changed ${listed(changes)} in GKE. It is not repaired, since rollout ${rollout} has held it for ${age}, ` +
     `from ${isoTime(since)}: see ${rolloutCommand("status", rollout)}.`;

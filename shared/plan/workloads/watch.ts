@@ -1,5 +1,6 @@
 /** Watches, for each rollout that writes to the cluster, whether its workloads come back. */
 import { poolsOf } from "../../fields/observed.ts";
+import { andMoreInBrackets } from "../../spec/counting.ts";
 import { clip } from "../../spec/json.ts";
 import { isChanging } from "../../status/health.ts";
 import { baselineOf, type Readiness, shortOf } from "../../workloads/readiness.ts";
@@ -49,7 +50,7 @@ function judged(input: PlanInput, old: WorkloadsWatch, readiness: Readiness): Wo
     .sort((a, b) => a.since - b.since);
   const [first] = short;
   if (!first) return { baseline, endedAt };
-  const what = clip(first.text, 300) + (short.length > 1 ? `, and ${short.length - 1} more are short` : "");
+  const what = clip(first.text, 300) + andMoreInBrackets(short.length - 1);
   const finding: WorkloadsWatch["finding"] =
     now - first.since >= grace
       ? { result: "harm", message: `Workloads have not come back for five minutes: ${what}.` }

@@ -2,7 +2,7 @@
 import type { RawSpec } from "../../plan/core/effective-spec.ts";
 import { type JsonObject, objectOf, sameJson } from "../../spec/json.ts";
 import { selects, type Strategy, waveIndexOf, wavesOf } from "../../spec/strategy.ts";
-import { labelOf } from "../record.ts";
+import { clusterInProject } from "../record.ts";
 import { type Source, unstartedOrigin } from "./source.ts";
 
 /** One side of an apply. */
@@ -57,7 +57,7 @@ export function unconfirmedBy(
     ...[...moves].flatMap(([cluster, names]) =>
       names.map((name): [string, string] => [
         name,
-        `Its apply also moved ${labelOf(cluster)} out of the strategy ${names[0]}.`,
+        `Its apply also moved ${clusterInProject(cluster)} out of the strategy ${names[0]}.`,
       ]),
     ),
   ]);

@@ -1,4 +1,5 @@
 /** Kubernetes' quantities, such as `250m`, `1.5Gi` and `1e9`. */
+import { count } from "../../spec/counting.ts";
 
 const QUANTITY = /^([+-]?(?:\d{1,30}(?:\.\d{0,30})?|\.\d{1,30}))(?:[eE]([+-]?\d{1,2})|([KMGTPE])i|([numkMGTPE]))?$/;
 const DECIMAL: Record<string, number> = { n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18 };
@@ -18,7 +19,7 @@ const rounded = (value: number): number => Number(value.toFixed(2));
 /** `1.5 vCPU`, `12 GiB of memory` or `2 of nvidia.com/gpu`. */
 export function showAmount(resource: string, amount: number): string {
   if (resource === "cpu") return `${amount / 1000} vCPU`;
-  if (resource === "pods") return `room for ${amount} pod${amount === 1 ? "" : "s"}`;
+  if (resource === "pods") return `room for ${count(amount, "pod")}`;
   const isBytes = ["memory", "ephemeral-storage"].includes(resource) || resource.startsWith("hugepages-");
   return isBytes ? `${rounded(amount / 2 ** 30)} GiB of ${resource}` : `${amount} of ${resource}`;
 }

@@ -1,18 +1,18 @@
 /** The verbs of `gker`, by way of shared/api. Each gives false when it is refused, and then has changed nothing. */
 import { approveSteps, prepareApproval, revokeApprovals } from "../../../shared/api/controls/approve.ts";
 import { forgetSpecs } from "../../../shared/api/specs/forget.ts";
-import { resourcesOf } from "../../../shared/api/names.ts";
+import { resourcesOf } from "../../../shared/api/core/names.ts";
 import {
   type PauseOptions,
   pauseResources,
   prepareResume,
   resumeResources,
 } from "../../../shared/api/controls/pause.ts";
-import type { ApiPorts } from "../../../shared/api/ports.ts";
+import type { ApiPorts } from "../../../shared/api/core/ports.ts";
 import { reconcileNow } from "../../../shared/api/controls/reconcile.ts";
-import type { Report } from "../../../shared/api/report.ts";
-import { type Selection, selectSome } from "../../../shared/api/select.ts";
-import { readViews, statusesOf } from "../../../shared/api/statuses.ts";
+import type { Report } from "../../../shared/api/core/report.ts";
+import { type Selection, selectSome } from "../../../shared/api/status/select.ts";
+import { readViews, statusesOf } from "../../../shared/api/status/statuses.ts";
 
 /** Stands for `--all` in place of a resource's name. */
 export const ALL = "--all";

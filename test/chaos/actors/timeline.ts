@@ -1,5 +1,5 @@
 /** The first part of a seed: who does what to which cluster, and when, while the faults last. */
-import { viewCluster } from "../../../shared/api/view.ts";
+import { viewCluster } from "../../../shared/api/status/view.ts";
 import { createFaults } from "../harness/faults.ts";
 import type { Random } from "../harness/random.ts";
 import { MINUTE, type Scheduler, SECOND, START } from "../harness/scheduler.ts";

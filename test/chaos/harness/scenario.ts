@@ -1,7 +1,7 @@
 /** The scheduler with no randomness, for tests that aim one fault at one call. */
 import type { SimulatorOptions } from "../../../infra/local/simulator/index.ts";
 import { approve } from "../../../shared/api/controls/controls.ts";
-import { viewCluster } from "../../../shared/api/view.ts";
+import { viewCluster } from "../../../shared/api/status/view.ts";
 import type { JsonObject } from "../../../shared/spec/json.ts";
 import { storeSpecs } from "../../support/store.ts";
 import type { Live } from "../model/fields.ts";

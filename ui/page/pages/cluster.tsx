@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { idOf, kindOf } from "../../../shared/api/vocabulary.ts";
+import { idOf, kindOf } from "../../../shared/api/core/vocabulary.ts";
 import type { ClusterPage, FieldRow, Panel } from "../../protocol/pages.ts";
 import { fleetAddress } from "../client/address.ts";
 import { Badge, type Shape, Tag, type Tone } from "../parts/badge.tsx";

@@ -1,5 +1,5 @@
 /** Searching and filtering the fleet, which the page does by itself. */
-import { idOf, isAtLeast, minorName, minorOf, PHASES, SEVERITIES } from "../../../shared/api/vocabulary.ts";
+import { idOf, isAtLeast, minorName, minorOf, PHASES, SEVERITIES } from "../../../shared/api/core/vocabulary.ts";
 import type { ClusterRow, ShownPhase } from "../../protocol/fleet.ts";
 import { type RowTest, searchTests } from "./search.ts";
 

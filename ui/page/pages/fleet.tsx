@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { idOf, SEVERITIES } from "../../../shared/api/vocabulary.ts";
+import { idOf, SEVERITIES } from "../../../shared/api/core/vocabulary.ts";
 import type { ClusterRow } from "../../protocol/fleet.ts";
 import type { FleetPage, Support } from "../../protocol/pages.ts";
 import { fleetAddress, replaceAddress } from "../client/address.ts";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
-import { showActor } from "../../../shared/api/actors.ts";
-import type { Event } from "../../../shared/api/events.ts";
-import { isoTime, shortName, splitName } from "../../../shared/api/vocabulary.ts";
+import { showActor } from "../../../shared/api/history/actors.ts";
+import type { Event } from "../../../shared/api/history/events.ts";
+import { isoTime, shortName, splitName } from "../../../shared/api/core/vocabulary.ts";
 import type { HistoryEntry } from "../../../shared/store/schemas/history.ts";
 import type { RecentHistory } from "../../protocol/pages.ts";
 import { Icon, type Shape, type Tone } from "../parts/badge.tsx";

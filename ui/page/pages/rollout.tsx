@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { groupBy, showProgress } from "../../../shared/api/vocabulary.ts";
+import { groupBy, showProgress } from "../../../shared/api/core/vocabulary.ts";
 import type { RolloutPage, SharedValue, WaveCluster } from "../../protocol/pages.ts";
 import { Badge, Icon } from "../parts/badge.tsx";
 import { Buttons } from "../parts/buttons.tsx";

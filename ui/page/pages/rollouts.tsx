@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { groupBy, isOver } from "../../../shared/api/vocabulary.ts";
+import { groupBy, isOver } from "../../../shared/api/core/vocabulary.ts";
 import type { RolloutRow, RolloutsPage } from "../../protocol/pages.ts";
 import { RolloutList } from "../parts/rollout-list.tsx";
 import { Empty } from "../parts/text.tsx";

@@ -1,5 +1,5 @@
 /** The fleet's search: words, and label selectors as `-l` takes them. All of its terms must hold. */
-import { idOf, matchesSelector, parseSelector, poolName } from "../../../shared/api/vocabulary.ts";
+import { idOf, matchesSelector, parseSelector, poolName } from "../../../shared/api/core/vocabulary.ts";
 import type { ClusterRow } from "../../protocol/fleet.ts";
 
 export type RowTest = (row: ClusterRow) => boolean;

@@ -1,6 +1,6 @@
 /** Each end of support as a bar from today. A cluster counts once, by its oldest minor, which may be a pool's. */
 import type { JSX } from "preact";
-import { compareVersions, DAY, groupBy, SUPPORT_WARNING_DAYS } from "../../../shared/api/vocabulary.ts";
+import { compareVersions, DAY, groupBy, SUPPORT_WARNING_DAYS } from "../../../shared/api/core/vocabulary.ts";
 import type { ClusterRow } from "../../protocol/fleet.ts";
 import { fleetAddress } from "../client/address.ts";
 import { now } from "../client/requests.ts";

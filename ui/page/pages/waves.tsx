@@ -1,6 +1,6 @@
 /** A rollout's waves from left to right, with a tile for each cluster. */
 import type { JSX } from "preact";
-import { shortName, showDuration, showProgress } from "../../../shared/api/vocabulary.ts";
+import { shortName, showDuration, showProgress } from "../../../shared/api/core/vocabulary.ts";
 import type { WavePicture } from "../../protocol/pages.ts";
 import { clusterAddress } from "../client/address.ts";
 import { Icon, inWords, LOOKS } from "../parts/badge.tsx";

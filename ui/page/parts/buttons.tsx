@@ -1,7 +1,7 @@
 /** The buttons that open an action's preview. */
 import { createContext, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import { shortName } from "../../../shared/api/vocabulary.ts";
+import { shortName } from "../../../shared/api/core/vocabulary.ts";
 import type { Action } from "../../protocol/actions.ts";
 import { usePlace } from "./names.tsx";
 

@@ -1,7 +1,7 @@
 /** Shows what an action will do, and asks. The preview never changes under the reader: the server refuses a stale one. */
 import type { JSX, Ref } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { HOUR } from "../../../shared/api/vocabulary.ts";
+import { HOUR } from "../../../shared/api/core/vocabulary.ts";
 import type { Action, Confirmation, Preview, Reply } from "../../protocol/actions.ts";
 import { useKeptFocus } from "../client/focus.ts";
 import { post, type Posted } from "../client/requests.ts";

@@ -1,7 +1,7 @@
 /** Clusters and pools by name. Where several clusters have one name, each also gets its project and location. */
 import { createContext, type JSX } from "preact";
 import { useContext } from "preact/hooks";
-import { clusterOf, idOf, shortName } from "../../../shared/api/vocabulary.ts";
+import { clusterOf, idOf, shortName } from "../../../shared/api/core/vocabulary.ts";
 import { clusterAddress } from "../client/address.ts";
 import { useSome } from "./text.tsx";
 

@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { showProgress } from "../../../shared/api/vocabulary.ts";
+import { showProgress } from "../../../shared/api/core/vocabulary.ts";
 import type { RolloutRow } from "../../protocol/fleet.ts";
 import { rolloutAddress } from "../client/address.ts";
 import { inWords, type Look, LOOKS, Tag } from "./badge.tsx";

@@ -1,6 +1,6 @@
 /** Steps, each with its changes and what it does to workloads. */
 import type { JSX } from "preact";
-import { findingLines, IMPACTS } from "../../../shared/api/vocabulary.ts";
+import { findingLines, IMPACTS } from "../../../shared/api/core/vocabulary.ts";
 import type { Change } from "../../../shared/fields/change.ts";
 import type { Step } from "../../protocol/fleet.ts";
 import { inWords, Tag } from "./badge.tsx";

@@ -2,7 +2,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { Json } from "../../../shared/spec/json.ts";
-import { isoTime, showDuration } from "../../../shared/api/vocabulary.ts";
+import { isoTime, showDuration } from "../../../shared/api/core/vocabulary.ts";
 import { now } from "../client/requests.ts";
 
 export const count = (number: number, noun: string): string =>

@@ -1,6 +1,6 @@
 /** What the console is given by whoever starts it. */
 import type { MirrorPorts } from "../../../shared/api/mirror/source.ts";
-import type { Refusal } from "../../../shared/api/result.ts";
+import type { Refusal } from "../../../shared/api/core/result.ts";
 
 export interface ConsoleOptions extends MirrorPorts {
   /** The installation in words. */

@@ -1,7 +1,7 @@
 /** Status as its readers should see it: never that of an older spec. */
-import { type Controls, NO_CONTROLS } from "../plan/core/controls.ts";
-import { inputsDigest } from "../plan/core/effective-spec.ts";
-import { isDeleted } from "../plan/state/lifecycle.ts";
+import { type Controls, NO_CONTROLS } from "../../plan/core/controls.ts";
+import { inputsDigest } from "../../plan/core/effective-spec.ts";
+import { isDeleted } from "../../plan/state/lifecycle.ts";
 import {
   digestInputs,
   type Inputs,
@@ -10,16 +10,16 @@ import {
   readStoredInputs,
   type StoredCluster,
   unreadableIn,
-} from "../reconcile/inputs.ts";
-import { digest } from "../spec/json.ts";
-import { LIMITS } from "../spec/limits.ts";
-import { idOf, kindOf, nameFault } from "../spec/names.ts";
-import { statusWithoutPlan } from "../status/conditions.ts";
-import type { ResourceStatus, Verdict } from "../status/resource-status.ts";
-import { STATE } from "../store/kinds.ts";
-import type { Store, StoredSpec } from "../store/port.ts";
-import { readable, tryRead } from "../store/records.ts";
-import { type ClusterRecord, NO_RECORD } from "../store/schemas/cluster.ts";
+} from "../../reconcile/inputs.ts";
+import { digest } from "../../spec/json.ts";
+import { LIMITS } from "../../spec/limits.ts";
+import { idOf, kindOf, nameFault } from "../../spec/names.ts";
+import { statusWithoutPlan } from "../../status/conditions.ts";
+import type { ResourceStatus, Verdict } from "../../status/resource-status.ts";
+import { STATE } from "../../store/kinds.ts";
+import type { Store, StoredSpec } from "../../store/port.ts";
+import { readable, tryRead } from "../../store/records.ts";
+import { type ClusterRecord, NO_RECORD } from "../../store/schemas/cluster.ts";
 
 export interface ClusterView {
   cluster: string;

@@ -1,5 +1,5 @@
 /** Names for people: short ones, with a place only where two clusters have one name. */
-import { clusterOf, idOf, shortName } from "../spec/names.ts";
+import { clusterOf, idOf, shortName } from "../../spec/names.ts";
 
 /** What to call a resource, given its full name. */
 export type Namer = (resource: string) => string;
@@ -29,9 +29,7 @@ export function placesAmong(resources: string[]): Namer {
 }
 
 /** Names for people: `shop/web`, with its project and location where it repeats. */
-export function labelsAmong(resources: string[]): Namer {
+export function displayNames(resources: string[]): Namer {
   const place = placesAmong(resources);
   return (resource) => shortName(resource) + place(resource);
 }
-
-export { someOf } from "../spec/some-of.ts";

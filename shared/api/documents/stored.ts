@@ -1,6 +1,6 @@
-import type { NamedDocument } from "../spec/document.ts";
-import type { JsonObject } from "../spec/json.ts";
-import { checkDocument } from "../spec/validate.ts";
+import type { NamedDocument } from "../../spec/document.ts";
+import type { JsonObject } from "../../spec/json.ts";
+import { checkDocument } from "../../spec/validate.ts";
 
 /** A document as it is stored, or is about to be. It may be invalid. */
 export interface RawDocument {
@@ -13,4 +13,4 @@ export function validDocument({ resource, data }: RawDocument): NamedDocument | 
   return checked.ok ? { resource, document: checked.document } : undefined;
 }
 
-export { POLICY_KEYS } from "../spec/policy.ts";
+export { POLICY_KEYS } from "../../spec/policy.ts";

@@ -1,5 +1,5 @@
 import { byCluster, namesByCluster } from "./names.ts";
-import { inParallel } from "../spec/parallel.ts";
+import { inParallel } from "../../spec/parallel.ts";
 import { ok, type Refusal, type Result } from "./result.ts";
 
 /** What an action did to one resource. */

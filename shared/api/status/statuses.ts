@@ -1,9 +1,9 @@
-import { type Pause, pausesOn } from "../plan/core/controls.ts";
-import { textOf } from "../spec/json.ts";
-import { clusterOf, idOf, poolName } from "../spec/names.ts";
-import type { Condition, PendingStep, ResourceStatus } from "../status/resource-status.ts";
-import { inParallel } from "../spec/parallel.ts";
-import type { ApiPorts } from "./ports.ts";
+import { type Pause, pausesOn } from "../../plan/core/controls.ts";
+import { textOf } from "../../spec/json.ts";
+import { clusterOf, idOf, poolName } from "../../spec/names.ts";
+import type { Condition, PendingStep, ResourceStatus } from "../../status/resource-status.ts";
+import { inParallel } from "../../spec/parallel.ts";
+import type { ApiPorts } from "../core/ports.ts";
 import { type ClusterView, viewCluster, viewProject } from "./view.ts";
 
 /** Past this many clusters, one read of their project is quicker than a read of each. */
@@ -47,4 +47,4 @@ export const pendingOf = (statuses: ResourceStatus[]): ResourceStep[] =>
 export const pausesOf = (view: ClusterView, resource: string, now: number): Pause[] =>
   pausesOn(view.controls, [resource, view.cluster], now);
 
-export { approvalKeysOf, isRepairKey, planIdOf } from "../status/plan-id.ts";
+export { approvalKeysOf, isRepairKey, planIdOf } from "../../status/plan-id.ts";

@@ -1,4 +1,4 @@
-import type { Phase, ResourceStatus } from "../status/resource-status.ts";
+import type { Phase, ResourceStatus } from "../../status/resource-status.ts";
 
 /** How a set of resources stands. Waiting ends at anything but `busy`; `held` needs a person or a window. */
 export type Standing = "busy" | "stalled" | "held" | "done";

@@ -1,7 +1,7 @@
-import type { Lookup } from "../plan/core/input.ts";
-import type { Signature } from "../reconcile/history.ts";
-import type { Advice, Gke, Ports } from "../reconcile/ports.ts";
-import type { Snapshot } from "../workloads/snapshot/types.ts";
+import type { Lookup } from "../../plan/core/input.ts";
+import type { Signature } from "../../reconcile/history.ts";
+import type { Advice, Gke, Ports } from "../../reconcile/ports.ts";
+import type { Snapshot } from "../../workloads/snapshot/types.ts";
 
 /** What an action may use. One that reads GKE is given that separately. */
 export interface ApiPorts extends Pick<Ports, "store" | "queue" | "clock"> {

@@ -1,10 +1,10 @@
 /** Asking for a drift check of every project, and reading what it found. */
 import { randomUUID } from "node:crypto";
-import { inParallel } from "../spec/parallel.ts";
-import { SWEEP } from "../store/kinds.ts";
-import { readValue } from "../store/records.ts";
-import type { SweepRecord } from "../store/schemas/sweeps.ts";
-import type { ApiPorts } from "./ports.ts";
+import { inParallel } from "../../spec/parallel.ts";
+import { SWEEP } from "../../store/kinds.ts";
+import { readValue } from "../../store/records.ts";
+import type { SweepRecord } from "../../store/schemas/sweeps.ts";
+import type { ApiPorts } from "../core/ports.ts";
 
 /** Gives the id by which each project's record tells that this request was served. */
 export async function requestSweep({ queue }: ApiPorts, projects: string[]): Promise<string> {

@@ -1,9 +1,9 @@
 /** How a write changes a stored document, path by path. */
-import type { Change } from "../fields/change.ts";
-import { getAt, isObject, type Json, type JsonObject, objectOf, type Path, sameJson, textOf } from "../spec/json.ts";
-import { HIDDEN, redactValue } from "../spec/secrets.ts";
-import { checkDocument } from "../spec/validate.ts";
-import type { RawDocument } from "./documents.ts";
+import type { Change } from "../../fields/change.ts";
+import { getAt, isObject, type Json, type JsonObject, objectOf, type Path, sameJson, textOf } from "../../spec/json.ts";
+import { HIDDEN, redactValue } from "../../spec/secrets.ts";
+import { checkDocument } from "../../spec/validate.ts";
+import type { RawDocument } from "./stored.ts";
 
 /** A document as it is stored, if it is, and as it would be. */
 export interface Edit {

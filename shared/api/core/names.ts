@@ -1,5 +1,5 @@
-import { formatName, groupByCluster, nameFault, parseName, shortName, splitName } from "../spec/names.ts";
-import { nearest } from "../spec/suggest.ts";
+import { formatName, groupByCluster, nameFault, parseName, shortName, splitName } from "../../spec/names.ts";
+import { nearest } from "../../spec/suggest.ts";
 import { allOk, type Among, ok, refuse, type Result } from "./result.ts";
 
 export const resourcesOf = (items: { resource: string }[]): string[] => items.map(({ resource }) => resource);

@@ -1,21 +1,21 @@
 /** `gker inventory`: every cluster and pool that exists, with or without a spec, and what is at risk. */
-import { byGravity, type Entry, type Risk, type Unknown } from "../fleet/inventory/entry.ts";
-import { type ListedProject, takeInventory } from "../fleet/inventory/take.ts";
-import { laidOver, readRules } from "../fleet/stored-objects.ts";
-import { type Cache, cacheIn, NO_CACHE } from "../reconcile/cache.ts";
-import { readProjectClusters, type StoredCluster } from "../reconcile/inputs.ts";
-import type { Clock } from "../reconcile/ports.ts";
-import { groupBy } from "../spec/group-by.ts";
-import { idOf } from "../spec/names.ts";
-import { inParallel } from "../spec/parallel.ts";
-import type { Rule } from "../spec/rule.ts";
-import { matchesSelector, type Selector } from "../spec/selector.ts";
-import { meetsFloor } from "../spec/versions.ts";
-import { FAN_OUT, FLEET_KEY } from "../store/kinds.ts";
-import type { Store } from "../store/port.ts";
-import { readValue } from "../store/records.ts";
-import { listProjects } from "../store/specs.ts";
-import type { ReadOnlyGke } from "./ports.ts";
+import { byGravity, type Entry, type Risk, type Unknown } from "../../fleet/inventory/entry.ts";
+import { type ListedProject, takeInventory } from "../../fleet/inventory/take.ts";
+import { laidOver, readRules } from "../../fleet/stored-objects.ts";
+import { type Cache, cacheIn, NO_CACHE } from "../../reconcile/cache.ts";
+import { readProjectClusters, type StoredCluster } from "../../reconcile/inputs.ts";
+import type { Clock } from "../../reconcile/ports.ts";
+import { groupBy } from "../../spec/group-by.ts";
+import { idOf } from "../../spec/names.ts";
+import { inParallel } from "../../spec/parallel.ts";
+import type { Rule } from "../../spec/rule.ts";
+import { matchesSelector, type Selector } from "../../spec/selector.ts";
+import { meetsFloor } from "../../spec/versions.ts";
+import { FAN_OUT, FLEET_KEY } from "../../store/kinds.ts";
+import type { Store } from "../../store/port.ts";
+import { readValue } from "../../store/records.ts";
+import { listProjects } from "../../store/specs.ts";
+import type { ReadOnlyGke } from "../core/ports.ts";
 
 export interface InventoryInput {
   gke: ReadOnlyGke;

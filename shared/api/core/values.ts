@@ -10,4 +10,4 @@ export {
   stableText,
   textOf,
   without,
-} from "../spec/json.ts";
+} from "../../spec/json.ts";

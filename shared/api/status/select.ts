@@ -1,12 +1,12 @@
-import { type JsonObject, objectOf } from "../spec/json.ts";
-import { clusterOf, idOf, shortName, splitName } from "../spec/names.ts";
-import { matchesSelector, type Selector } from "../spec/selector.ts";
-import type { Store, StoredSpec } from "../store/port.ts";
-import { listProjects, readProjectSpecs, readSpecs } from "../store/specs.ts";
-import { byCluster, fullName, fullNamesIn, resolveNames, resourcesOf } from "./names.ts";
-import { inParallel } from "../spec/parallel.ts";
-import type { ApiPorts } from "./ports.ts";
-import { ok, refuse, type Result } from "./result.ts";
+import { type JsonObject, objectOf } from "../../spec/json.ts";
+import { clusterOf, idOf, shortName, splitName } from "../../spec/names.ts";
+import { matchesSelector, type Selector } from "../../spec/selector.ts";
+import type { Store, StoredSpec } from "../../store/port.ts";
+import { listProjects, readProjectSpecs, readSpecs } from "../../store/specs.ts";
+import { byCluster, fullName, fullNamesIn, resolveNames, resourcesOf } from "../core/names.ts";
+import { inParallel } from "../../spec/parallel.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { ok, refuse, type Result } from "../core/result.ts";
 import { readViews, replacementOf, statusesOf } from "./statuses.ts";
 
 /** Where to look. */
@@ -103,4 +103,4 @@ export async function selectSome(ports: ApiPorts, choice: Choice): Promise<Resul
   return selected.ok && selected.value.specs.length === 0 ? refuse({ kind: "nothingSelected" }) : selected;
 }
 
-export { listProjects } from "../store/specs.ts";
+export { listProjects } from "../../store/specs.ts";

@@ -1,12 +1,13 @@
 /** Puts a person's decision on record, in the same commit as its first entry in history. */
 import { randomBytes } from "node:crypto";
-import { decisionMark } from "../reconcile/decisions.ts";
-import { clip } from "../spec/json.ts";
-import { DECISION } from "../store/kinds.ts";
-import type { Commit, Committed, Put } from "../store/port.ts";
-import { put } from "../store/records.ts";
-import type { Decision } from "../store/schemas/history.ts";
-import type { ApiPorts } from "./ports.ts";
+import { decisionMark } from "../../reconcile/decisions.ts";
+import { someOf } from "../../spec/counting.ts";
+import { clip } from "../../spec/json.ts";
+import { DECISION } from "../../store/kinds.ts";
+import type { Commit, Committed, Put } from "../../store/port.ts";
+import { put } from "../../store/records.ts";
+import type { Decision } from "../../store/schemas/history.ts";
+import type { ApiPorts } from "../core/ports.ts";
 
 export interface DecisionTerms extends Pick<Decision, "verb" | "by"> {
   /** What was decided, such as `Approved plan 3f9c2a7be01d`. */
@@ -18,8 +19,7 @@ export interface DecisionTerms extends Pick<Decision, "verb" | "by"> {
 const NAMED = 20;
 
 function decisionOf({ verb, by, what, resources }: DecisionTerms, at: number): Decision {
-  const more = resources.length > NAMED ? ` and ${resources.length - NAMED} more` : "";
-  const message = `${clip(what, 1500)}${resources.length > 0 ? `: ${resources.slice(0, NAMED).join(", ")}${more}` : ""}`;
+  const message = `${clip(what, 1500)}${resources.length > 0 ? `: ${someOf(resources, NAMED)}` : ""}`;
   return { at, verb, by: clip(by, 200), resource: resources.length === 1 ? resources[0] : undefined, message };
 }
 

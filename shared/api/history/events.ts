@@ -1,16 +1,16 @@
-import { CLOCK_SKEW, mergeSpecWrites, readHistoryPage, subjectOf } from "../reconcile/history.ts";
-import { fleetKindOf, fleetResource } from "../spec/fleet-object.ts";
-import { DECISION, FLEET_KEY, ROLLOUT } from "../store/kinds.ts";
-import { tryRead } from "../store/records.ts";
-import type { Store } from "../store/port.ts";
-import type { HistoryEntry } from "../store/schemas/history.ts";
-import { fullNamesIn } from "./names.ts";
-import { inParallel } from "../spec/parallel.ts";
-import type { ApiPorts } from "./ports.ts";
-import { ok, type Result } from "./result.ts";
-import { readRollout } from "../store/rollouts.ts";
-import { readFleetObjects } from "../fleet/stored-objects.ts";
-import { type Choice, selectSome } from "./select.ts";
+import { CLOCK_SKEW, mergeSpecWrites, readHistoryPage, subjectOf } from "../../reconcile/history.ts";
+import { fleetKindOf, fleetResource } from "../../spec/fleet-object.ts";
+import { DECISION, FLEET_KEY, ROLLOUT } from "../../store/kinds.ts";
+import { tryRead } from "../../store/records.ts";
+import type { Store } from "../../store/port.ts";
+import type { HistoryEntry } from "../../store/schemas/history.ts";
+import { fullNamesIn } from "../core/names.ts";
+import { inParallel } from "../../spec/parallel.ts";
+import type { ApiPorts } from "../core/ports.ts";
+import { ok, type Result } from "../core/result.ts";
+import { readRollout } from "../../store/rollouts.ts";
+import { readFleetObjects } from "../../fleet/stored-objects.ts";
+import { type Choice, selectSome } from "../status/select.ts";
 
 /** How many entries of a cluster are read at first, when there is no limit. */
 const FIRST_DEPTH = 200;

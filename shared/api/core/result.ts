@@ -1,7 +1,7 @@
-import type { GkeError } from "../reconcile/ports.ts";
-import type { RolloutPhase } from "../rollout/view-types.ts";
-import type { Finding, FullPolicy } from "../spec/document.ts";
-import type { AppliedCommit } from "../store/schemas/history.ts";
+import type { GkeError } from "../../reconcile/ports.ts";
+import type { RolloutPhase } from "../../rollout/view-types.ts";
+import type { Finding, FullPolicy } from "../../spec/document.ts";
+import type { AppliedCommit } from "../../store/schemas/history.ts";
 
 /** Why a document cannot be stored beside those that are stored already. */
 export type Conflict =

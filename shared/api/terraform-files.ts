@@ -1,2 +1,0 @@
-/** Telling Terraform's files from manifests. It is apart from `manifests.ts`, whose readers take time to load. */
-export { FAULTS, isCodeFile, isSavedPlan, isStateFile, mayBeTerraform } from "../manifests/terraform/recognise.ts";
