@@ -1,5 +1,5 @@
 import type { Field, Message } from "./descriptor.ts";
-import { isObject, type Json, type JsonObject, listOf, objectOf } from "./json.ts";
+import { cachedByObject, isObject, type Json, type JsonObject, listOf, objectOf } from "./json.ts";
 
 /** Where the descriptor's marks are missing or wrong, by `Message.field`. */
 const CORRECTIONS: Record<string, boolean> = {
@@ -14,9 +14,12 @@ const CORRECTIONS: Record<string, boolean> = {
   "NodePoolAutoConfig.linuxNodeConfig": false,
 };
 
-export function isOutput(message: Message, field: Field): boolean {
-  return CORRECTIONS[`${message.name}.${field.name}`] ?? field.markedOutput;
-}
+const outputsOf = cachedByObject((message: Message) => {
+  const fields = [...message.fields.values()];
+  return new Set(fields.filter(({ name, markedOutput }) => CORRECTIONS[`${message.name}.${name}`] ?? markedOutput));
+});
+
+export const isOutput = (message: Message, field: Field): boolean => outputsOf(message).has(field);
 
 /** Applies `change` to a field's value: to the value itself, or to each member of its list or map. */
 export function mapMembers(field: Field, value: Json, change: (member: Json) => Json): Json {

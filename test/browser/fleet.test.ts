@@ -143,3 +143,15 @@ test("history names the person on each entry of an operation, and says when it i
   await world.advance(2 * MINUTE);
   await textIn(region("History")).toContain(`Only the last 100 entries are here. gker events ${fullName("shop")}`);
 });
+
+test("of many pools, a cluster's page shows twenty at first, and those with a problem before the others", async () => {
+  const world = await awaitingWorld();
+  const pools = Array.from({ length: 24 }, (_, index) => doc(`shop/pool-${index}`, { nodeCount: 1 }));
+  await world.converge(...pools, doc("shop/zz", { nodeCount: 1 }, { policy: { create: false } }));
+  const { page } = await open(world, SHOP);
+  const shown = page.getByRole("article", { name: /^Pool / });
+  await textIn(page.getByRole("article", { name: "Pool zz" })).toContain("Stalled");
+  expect(await shown.count()).toBe(20);
+  await page.getByRole("button", { name: "Show 6 more" }).click();
+  await textIn(shown.nth(25)).toContain("Synced");
+});

@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { TIMING } from "../../shared/plan/core/timing.ts";
+import { reconcile } from "../../shared/reconcile/pass.ts";
 import { count } from "../bench/figures.ts";
 import { clusterNames, documentsOf } from "../bench/fleet.ts";
+import { rollOut } from "../bench/rollout.ts";
 import { applyAtOnce } from "../bench/rows/burst.ts";
 import { hourAtRest, meter } from "../bench/rows/rest.ts";
 import { envelopesIn } from "../support/store.ts";
@@ -50,6 +52,25 @@ test("when one cluster has drifted unnoticed, only that cluster is read again", 
   expect(world.accepted()).toEqual(["SetLabels c0000"]);
   const read = world.calls().filter(({ rpc }) => rpc === "GetCluster");
   expect(new Set(read.map(({ resource }) => resource))).toEqual(new Set([drifted]));
+});
+
+test("a second report from GKE that shows nothing new takes no lease, and leaves the cluster's record alone", async () => {
+  const world = await fleetAtRest();
+  const report = () => reconcile(world.ports, { resource: CLUSTERS[0], cause: "gke" });
+  await report();
+  const records = await envelopesIn(world.store, "state");
+  await report();
+
+  expect(rpcs(world.calls())).toEqual(["GetCluster", "GetCluster"]);
+  expect(await envelopesIn(world.store, "state")).toEqual(records);
+});
+
+test("a rollout that goes one cluster at a time reads no more for each cluster in a larger fleet", async () => {
+  const [small, large] = [
+    await rollOut({ size: 10, withoutDriftChecks: true }),
+    await rollOut({ size: 30, withoutDriftChecks: true }),
+  ];
+  expect(large.reads).toBeLessThan(1.1 * small.reads);
 });
 
 test("gker plan lists the project once", async () => {

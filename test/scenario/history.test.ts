@@ -13,6 +13,17 @@ async function running() {
 }
 
 describe("history", () => {
+  test("has GKE's report of the end of someone's operation, and not of ours, which has an entry already", async () => {
+    const { world, start } = await running();
+    await world.converge(shop(team("ads")));
+    await world.labelByHand("shop", { team: "ads", owner: "dana" });
+    await world.settle();
+    const entries = await since(world, start);
+    const ours = entries.find(({ kind }) => kind === "StepSucceeded")?.operation;
+    const ended = entries.filter(({ kind, message }) => kind === "GkeChanged" && message === "SetLabels finished");
+    expect(ended.map(({ operation }) => operation === ours)).toEqual([false]);
+  });
+
   test("says who changed the spec, what was done about it, with which operation, and how it ended", async () => {
     const { world, start } = await running();
     await world.converge(web(machine("e2-small")));

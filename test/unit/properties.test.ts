@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { importCluster } from "../../shared/fields/chosen.ts";
-import { type JsonObject, setAt } from "../../shared/spec/json.ts";
+import { type JsonObject, sameJson, setAt, stableText } from "../../shared/spec/json.ts";
 import { checkDocument } from "../../shared/spec/validate.ts";
 import { createWorld, doc, fullName, type World } from "../support/world.ts";
 import { isMutable, merge, type Sample, samples } from "./samples.ts";
@@ -118,4 +118,20 @@ test("an import plans to nothing against its source, and makes a cluster that im
     expect(JSON.stringify(imported(copy), sortedKeys)).toBe(JSON.stringify(imported(source), sortedKeys));
   });
   await fc.assert(property, RUNS);
+});
+
+test("two values are the same exactly when their stable texts are", () => {
+  const { value } = fc.letrec((tie) => ({
+    value: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom(null, 0, 1, "", "1", false),
+      fc.array(tie("value"), { maxLength: 2 }),
+      fc.dictionary(fc.constantFrom("a", "b", "constructor"), fc.option(tie("value"), { nil: undefined })),
+    ),
+  }));
+  const agree = fc.property(value, value, (a, b) => {
+    expect(sameJson(a, b)).toBe(stableText(a) === stableText(b));
+    expect(sameJson(a, JSON.parse(stableText(a)))).toBe(true);
+  });
+  fc.assert(agree, { ...RUNS, numRuns: 3000 });
 });

@@ -64,7 +64,7 @@ async function stepsOf(ports: ActionPorts, resuming: PreparedResume): Promise<Ou
   async function plan(input: ForeseeInput): Promise<Omit<Outlook, "unknown"> & { why?: string }> {
     const { holds = [] } = readable(input.stored.controls).value;
     const after = await foresee({ ...input, edit: withoutPauses }, [], holds);
-    const freed = stepsBeyond(after.steps, await foresee(input, [], holds));
+    const freed = after.steps.some(mayFollow) ? stepsBeyond(after.steps, await foresee(input, [], holds)) : [];
     const steps = freed.filter(mayFollow);
     const problems = after.problems.filter(({ resource }) => lifted.has(resource) || lifted.has(clusterOf(resource)));
     return { steps: await actionSteps(input, steps), problems, why: whyUnsettled(input) };

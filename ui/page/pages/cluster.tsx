@@ -18,6 +18,8 @@ const MARKS: Record<NonNullable<FieldRow["mark"]>, [label: string, Tone, Shape]>
   ignored: ["Ignored", "idle", "dash"],
 };
 
+const FIRST_POOLS = 20;
+
 /** `blank` stands where there is no live value. */
 function Field({ field: { path, declared, live, mark }, blank }: { field: FieldRow; blank: string }): JSX.Element {
   const look = mark && MARKS[mark];
@@ -92,6 +94,21 @@ function PanelBox({ panel }: { panel: Panel }): JSX.Element {
   );
 }
 
+/** A cluster may have 200 pools. Those that are not `Synced` come first, so that no problem is behind the button. */
+function Pools({ pools }: { pools: Panel[] }): JSX.Element {
+  const isCalm = ({ phase }: Panel): number => Number(phase === "Synced" && pools.length > FIRST_POOLS);
+  const ordered = pools.toSorted((a, b) => isCalm(a) - isCalm(b));
+  const [shown, more] = useSome(ordered, FIRST_POOLS, 200);
+  return (
+    <>
+      {shown.map((panel) => (
+        <PanelBox key={panel.resource} panel={panel} />
+      ))}
+      {more}
+    </>
+  );
+}
+
 export function Cluster({ page: { row, cards, panels, rollouts, history, gaps } }: { page: ClusterPage }): JSX.Element {
   const own = panels.find(({ resource }) => kindOf(resource) === "Cluster");
   const pools = panels.filter((panel) => panel !== own);
@@ -127,9 +144,7 @@ export function Cluster({ page: { row, cards, panels, rollouts, history, gaps } 
           Node pools <span class="count">{pools.length}</span>
         </h2>
         {pools.length === 0 && <p class="muted">None is declared. On Autopilot, GKE manages the nodes.</p>}
-        {pools.map((panel) => (
-          <PanelBox key={panel.resource} panel={panel} />
-        ))}
+        <Pools pools={pools} />
       </section>
       {history && <History history={history} name={row.cluster} />}
     </>
