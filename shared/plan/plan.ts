@@ -18,6 +18,7 @@ import { progressOf, type RolloutProgress } from "./held/progress.ts";
 import { draftGoingBack } from "./held/steps-back.ts";
 import { watchHolds } from "./held/watch.ts";
 import { inOrder, sorted } from "./order.ts";
+import { findHeldDeletions } from "./pool/autoscaler.ts";
 import { refreshAfterDraft, refreshBeforeDraft } from "./refresh.ts";
 import { nextRequeue, startable } from "./schedule.ts";
 import { stoppedFields } from "./state/loop-breaker.ts";
@@ -110,6 +111,8 @@ export function plan(given: PlanInput): Plan {
   const draft = outdated ? draftUnder({ ...whole, state }, holds, { documents, ways }) : first;
   const checked = withPodChecks(input, inOrder(draft.steps));
   const steps = applyGates(input, sorted(checked.steps));
+  const heldDeletions = given.heldDeletions ? [] : findHeldDeletions(input, steps);
+  if (heldDeletions.length > 0) return plan({ ...given, heldDeletions });
   const start = stale ? [] : startable(input, steps);
   const { watches, needsRead, lookAt } = watchWorkloads(input, holds, { steps, start, stale });
   const faults = documents.flatMap((document) => document.faults);

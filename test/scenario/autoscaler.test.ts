@@ -176,6 +176,36 @@ test("a deletion that is called off gives the pool its autoscaler back, though t
   await expectAtRest(world);
 });
 
+test.each<[string, (world: World) => Promise<unknown>, (world: World) => Promise<unknown>]>([
+  [
+    "a freeze",
+    (world) => pause(world.ports, fullName("shop"), { by: "ana", disruptive: true }),
+    (world) => resume(world.ports, fullName("shop"), "ana"),
+  ],
+  [
+    "an approval",
+    (world) => world.apply(absent("shop/web", { approval: "disruptive" })),
+    (world) => world.approve("shop"),
+  ],
+  [
+    "a window",
+    (world) => world.apply(absent("shop/web", { window: { days: ["Wed"], start: "02:00", end: "06:00" } })),
+    (world) => world.advance(17 * HOUR),
+  ],
+])("so does a deletion that comes to wait for %s, until that is over", async (_, hold, letGo) => {
+  const world = createWorld();
+  await world.given(shop(), pool("system"), web(limits({ maxNodeCount: 9 })));
+  const switched = () => requests(world, "SetNodePoolAutoscaling").map(({ autoscaling }) => !!autoscaling.enabled);
+  await world.apply(absent("shop/web"));
+  await until(world, () => switched().length > 0);
+  await hold(world);
+  await world.advance(HOUR);
+  expect(world.live("shop/web").autoscaling).toMatchObject({ enabled: true, maxNodeCount: 9 });
+  await letGo(world);
+  await world.settle();
+  expect([switched(), world.live("shop/web")]).toEqual([[false, true, false], undefined]);
+});
+
 test("so does a rollout that is paused in between, and its resume finishes the replacement", async () => {
   const policy = { replace: "createFirst" } as const;
   const fleet = await createFleet(WAVES, { policy, pool: limits({ maxNodeCount: 9 }) });

@@ -61,6 +61,8 @@ export interface PlanInput {
   state: ControllerState;
   now: number;
   timing: Timing;
+  /** The live pools whose deletion a gate holds after their autoscaler was switched off. `plan` works this out. */
+  heldDeletions?: string[];
 }
 
 export const found = <T>(lookup: Lookup<T>): T | undefined => (lookup && "value" in lookup ? lookup.value : undefined);

@@ -4,6 +4,7 @@ import { startsEmpty, valuesOf } from "../../fields/hardware.ts";
 import { poolNamed } from "../../fields/observed.ts";
 import { specMessage } from "../../spec/descriptor.ts";
 import { getAt, type JsonObject, objectOf } from "../../spec/json.ts";
+import type { Phase } from "../../status/resource-status.ts";
 import { type ControllerState, stateOf, withResource } from "../core/controller-state.ts";
 import { isValid, isWanted } from "../core/effective-spec.ts";
 import { type PlanInput, poolDocuments } from "../core/input.ts";
@@ -47,7 +48,19 @@ export function refreshSwitchedOff(input: PlanInput): ControllerState {
   }, input.state);
 }
 
-/** For the pools whose deletion has been called off or is held by a rollout, and whose autoscaler no other step sets. */
+/** A deletion that waits for a person, a window or the end of a freeze may wait for days, and its pool must be able to grow. */
+export function findHeldDeletions(
+  { state, documents }: PlanInput,
+  steps: (Step & { gate?: { phase: Phase } })[],
+): string[] {
+  return steps.flatMap(({ kind, resource, pool = "", gate }) => {
+    if (kind !== "deletePool" || !getAt(stateOf(state, resource).switchedOff, [pool])) return [];
+    const isEnforced = documents.some((document) => document.resource === resource && document.mode === "enforce");
+    return isEnforced && gate && gate.phase !== "Progressing" && gate.phase !== "Stalled" ? [pool] : [];
+  });
+}
+
+/** For the pools whose deletion has been called off or is held, and whose autoscaler no other step sets. */
 export function switchOnSteps(input: PlanInput, cluster: JsonObject, steps: Step[]): Step[] {
   return poolDocuments(input)
     .filter(isValid)
@@ -55,8 +68,9 @@ export function switchOnSteps(input: PlanInput, cluster: JsonObject, steps: Step
       Object.entries(stateOf(input.state, document.resource).switchedOff ?? {}).flatMap(([pool, autoscaling]) => {
         const live = poolNamed(cluster, pool);
         if (!live || isAutoscaled(live) || live.status === "STOPPING") return [];
+        const isGoing = !input.heldDeletions?.includes(pool);
         const settlesIt = (step: Step): boolean =>
-          step.pool === pool && (step.kind === "deletePool" || step.rpc === "SetNodePoolAutoscaling");
+          step.pool === pool && ((step.kind === "deletePool" && isGoing) || step.rpc === "SetNodePoolAutoscaling");
         if (steps.some(settlesIt)) return [];
         const differences = diffMessage(specMessage("NodePool"), { autoscaling }, live, []);
         const updates = updateSteps(
