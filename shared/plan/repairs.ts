@@ -1,5 +1,6 @@
 /** Which steps would undo someone's change in GKE at the cost of nodes or pods, and the memory by which that is told. */
 import { poolNamed } from "../fields/observed.ts";
+import { meetsAnyOf, valuesIn } from "../fields/paths.ts";
 import { missingFrom } from "../fields/rule.ts";
 import { digest, type JsonObject, type Path } from "../spec/json.ts";
 import { DEFAULT_POOL } from "../spec/names.ts";
@@ -16,6 +17,7 @@ import type { Draft } from "./core/draft.ts";
 import { type EffectiveSpec, isValid } from "./core/effective-spec.ts";
 import { liveNameOf, livePoolOf, type PlanInput } from "./core/input.ts";
 import type { Step } from "./core/step.ts";
+import { differencesOf } from "./pool/replace/catch-up.ts";
 import {
   carriedKnown,
   changeByOthers,
@@ -24,8 +26,15 @@ import {
   takesNodesOrPods,
   valuesCreated,
   valuesLeft,
+  withoutRowsOf,
 } from "./update/known-values.ts";
-import { asManagedCluster, asManagedPool, livePath, type ManagedResource } from "./update/managed-resource.ts";
+import {
+  asManagedCluster,
+  asManagedPool,
+  livePath,
+  type ManagedPool,
+  type ManagedResource,
+} from "./update/managed-resource.ts";
 
 /** What a document describes in GKE: its cluster and perhaps default-pool, or its pool and then any successor. */
 function managedBy(input: PlanInput, document: EffectiveSpec): ManagedResource[] {
@@ -125,6 +134,25 @@ function keptFor(input: PlanInput, document: EffectiveSpec): [string, KnownValue
   });
 }
 
+const isPool = (managed: ManagedResource): managed is ManagedPool => managed.pool !== undefined;
+
+const KEYED: Path[] = [
+  ["config", "labels"],
+  ["config", "taints"],
+];
+
+/**
+ * A key that no spec declares is no difference, but it would go with the old pool if the successor lacks it. Its row
+ * therefore keeps the value that was known when the replacement began.
+ */
+function keysAtRisk(old: ManagedResource, successor: ManagedResource | undefined): Path[] {
+  if (!isPool(old) || !successor || !isPool(successor)) return KEYED;
+  const isDeclared = meetsAnyOf(valuesIn(old.kind, old.desired).map(({ path }) => path));
+  return differencesOf(old, successor)
+    .map(({ path }) => path)
+    .filter((path) => meetsAnyOf(KEYED)(path) && !isDeclared(path));
+}
+
 function knownFor(input: PlanInput, document: EffectiveSpec): [string, KnownValues][] {
   const { state } = input;
   const all = managedBy(input, { ...document, desired: document.held?.declared ?? document.desired });
@@ -134,8 +162,9 @@ function knownFor(input: PlanInput, document: EffectiveSpec): [string, KnownValu
     const inherited = first && managed !== first && document.pool ? inheritedKnown(state, first, managed) : undefined;
     const known = inherited && { ...state.known, [pool]: { ...state.known?.[pool], ...inherited } };
     const isReplaced = managed === first && stateOf(state, document.resource).successor !== undefined;
-    const carried = isReplaced && carriedKnown(state, managed);
-    return [pool, { ...carried, ...nextKnown(known ? { ...state, known } : state, managed) }];
+    const next = nextKnown(known ? { ...state, known } : state, managed);
+    if (!isReplaced) return [pool, next];
+    return [pool, { ...carriedKnown(state, managed), ...withoutRowsOf(next, managed, keysAtRisk(managed, all[1])) }];
   });
 }
 

@@ -2,6 +2,7 @@
 import { describe, expect, test } from "vitest";
 import type { Action, ActionPorts, ActionPreview } from "../../shared/api/actions/action.ts";
 import { perform, prepare } from "../../shared/api/actions/prepare.ts";
+import { pause } from "../../shared/api/controls/controls.ts";
 import type { Steering } from "../../shared/api/rollouts/steer.ts";
 import { shortName } from "../../shared/spec/names.ts";
 import { APPROVED, CHECKED, createFleet, documentsOf, machine, team, WAVES } from "../rollout/support.ts";
@@ -312,6 +313,14 @@ describe("resume", () => {
     const shown = await show(world, RESUME);
     expect(shown.steps).toMatchObject([{ nodes: { lost: 24 } }]);
     await shown.expectSent("SetNodePoolSize shop/web");
+  });
+
+  test("does not say that there is nothing to put back while a freeze still holds a step", async () => {
+    const world = await paused();
+    await pause(world.ports, fullName("shop/web"), { by: "ana", disruptive: true });
+    grow(world);
+    await world.advance(10 * MINUTE);
+    expect((await show(world, RESUME)).lines).toEqual([expect.stringContaining("wait for something else")]);
   });
 
   test("names a problem in place of saying that there is nothing to put back", async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { pause } from "../../shared/api/controls/controls.ts";
 import type { NamedDocument } from "../../shared/spec/document.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import { createWorld, fullName, GKE_VARIANTS, HOUR, MINUTE, SECOND, type World } from "../support/world.ts";
@@ -166,6 +167,21 @@ describe.each(GKE_VARIANTS)("with a $gke GKE", ({ options }) => {
 });
 
 describe("a cluster's zones", () => {
+  test("wait for the pause of a pool that would move, and the plan shows the step", async () => {
+    const world = quickWorld();
+    await world.given(shop(), web());
+    await pause(world.ports, fullName("shop/web"), { by: "ana", until: world.now() + HOUR });
+    expect(await world.plan(shop(zones("ab")))).toMatchObject({
+      steps: [{ heldBy: "Paused" }],
+      problems: [],
+    });
+    await world.apply(shop(zones("ab")));
+    await world.advance(50 * MINUTE);
+    expect(world.writes()).toEqual([]);
+    await world.advance(20 * MINUTE);
+    expect(zonesOf(world, "shop/web")).toBe("ab");
+  });
+
   test("are not changed while that would move an undeclared pool, and the rest goes on", async () => {
     const world = quickWorld();
     await world.given(shop(), web());

@@ -33,6 +33,13 @@ describe("a replacement that git asks for", () => {
   test.each<[string, JsonObject, object, JsonObject, object]>([
     ["a declared zone", { locations: [ZONES[0]!] }, { locations: ZONES }, { locations: ZONES }, inBoth],
     ["an undeclared zone", {}, { locations: ZONES }, { locations: ZONES }, inBoth],
+    [
+      "a label beside the declared ones",
+      { config: { labels: { a: "1" } } },
+      { labels: { labels: { a: "1", b: "2" } } },
+      { config: { labels: { a: "1", b: "2" } } },
+      { config: { labels: { a: "1", b: "2" } } },
+    ],
     ["a larger machine", {}, { machineType: "e2-standard-8" }, machine("e2-standard-8"), machine("e2-standard-8")],
   ])("keeps %s that someone gives the old pool meanwhile", async (_, spec, update, kept, expected) => {
     const world = await whileBuilding(spec);
@@ -71,6 +78,14 @@ describe("a replacement that git asks for", () => {
     await world.converge(web({ ...spec, config: { spot: false } }, policy));
     expect(world.live("shop").nodePools).toMatchObject([{ name: "web", autoscaling: spec.autoscaling }]);
     await expectAtRest(world);
+  });
+
+  test("but not if the reverted spec wants no autoscaler", async () => {
+    const world = await whileBuilding({ nodeCount: undefined, ...scaled({ minNodeCount: 1, maxNodeCount: 4 }) });
+    await until(world, () => world.accepted().includes("SetNodePoolAutoscaling shop/web"));
+    await world.apply(web({ nodeCount: 1, autoscaling: { enabled: false }, config: { spot: false } }, policy));
+    await world.settle();
+    expect(world.accepted().filter((call) => call === "SetNodePoolAutoscaling shop/web")).toHaveLength(1);
   });
 
   test("keeps the nodes that someone gives the successor meanwhile", async () => {

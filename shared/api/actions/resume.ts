@@ -50,13 +50,15 @@ const fromStatus = ({ resource, rpc, impact, changes, nodes, afterResume }: Reso
 const mayFollow = ({ gate, wait }: ForeseenStep): boolean =>
   gate?.reason !== "Paused" && gate?.reason !== "Observing" && (!wait || wait.reason === "WaitingForWave");
 
-/** `problems` are those of the resumed resources, which may differ from their specs with no step to show. */
-type Outlook = Pick<ActionPreview, "steps" | "unknown"> & { problems: Problem[] };
+/** The resumed resources may differ from their specs with no step to show: they have `problems`, or steps stay held. */
+type Outlook = Pick<ActionPreview, "steps" | "unknown"> & { problems: Problem[]; staysHeld: boolean };
 
 /** Where GKE cannot be read, the steps that the last pass saw are all that is known, and there may be others. */
 async function stepsOf(ports: ActionPorts, resuming: PreparedResume): Promise<Outlook> {
   const { pauses, begunBy } = resuming;
   const lifted = new Set(resuming.lifted);
+  const isResumed = ({ resource }: { resource: string }): boolean =>
+    lifted.has(resource) || lifted.has(clusterOf(resource));
   const withoutPauses = (controls: Controls): Controls => ({
     ...controls,
     pauses: controls.pauses.filter((pause) => !lifted.has(pause.resource) || !hasBegun(pause, begunBy)),
@@ -66,8 +68,8 @@ async function stepsOf(ports: ActionPorts, resuming: PreparedResume): Promise<Ou
     const after = await foresee({ ...input, edit: withoutPauses }, [], holds);
     const freed = after.steps.some(mayFollow) ? stepsBeyond(after.steps, await foresee(input, [], holds)) : [];
     const steps = freed.filter(mayFollow);
-    const problems = after.problems.filter(({ resource }) => lifted.has(resource) || lifted.has(clusterOf(resource)));
-    return { steps: await actionSteps(input, steps), problems, why: whyUnsettled(input) };
+    const [problems, staysHeld] = [after.problems.filter(isResumed), after.steps.some(isResumed)];
+    return { steps: await actionSteps(input, steps), problems, staysHeld, why: whyUnsettled(input) };
   }
   const begun = pauses.filter((pause) => hasBegun(pause, ports.clock.now()));
   const clusters = [...new Set(resourcesOf(begun).map(clusterOf))];
@@ -76,6 +78,7 @@ async function stepsOf(ports: ActionPorts, resuming: PreparedResume): Promise<Ou
   return {
     steps: clusters.flatMap((cluster) => found.get(cluster)?.steps ?? lastSeen.get(cluster)?.map(fromStatus) ?? []),
     problems: [...found.values()].flatMap(({ problems }) => problems),
+    staysHeld: [...found.values()].some(({ staysHeld }) => staysHeld),
     unknown: [...unknown, ...[...found].flatMap(([cluster, { why }]): Unknown[] => (why ? [{ cluster, why }] : []))],
   };
 }
@@ -109,10 +112,11 @@ function listsOf(resuming: PreparedResume, ended: FleetPause[], displayName: Nam
   ];
 }
 
-function effectOf({ steps, unknown, problems }: Outlook): string[] {
+function effectOf({ steps, unknown, problems, staysHeld }: Outlook): string[] {
   if (steps.length > 0)
     return ["These steps then bring GKE to the specs, which undoes any change that was made by hand."];
   if (problems.length > 0) return ["It sets no step free until the problems below are solved."];
+  if (staysHeld) return ["It sets no step free. The steps that are pending wait for something else."];
   return unknown.length > 0 ? [] : ["It sets no step free: there is nothing to put back."];
 }
 

@@ -14,14 +14,14 @@ import { isBootstrapPool } from "./bootstrap-pool.ts";
 const sameZones = (a: Json | undefined, b: Json | undefined): boolean =>
   sameJson(listOf(a).map(textOf).sort(), listOf(b).map(textOf).sort());
 
-/** A pool may move with its cluster only if its own document would let us move it. */
+/** A pool may move with its cluster only if its own document would let us move it. A pause of the pool only delays the step. */
 function mayMove(input: PlanInput, managedCluster: ManagedResource, pool: ManagedResource): boolean {
-  const { resource, mode, policy } = pool.document;
+  const { resource, modeAfterResume: mode, policy } = pool.document;
   const ours = isOwned(input.state, resource) || policy.adopt === "always";
   return (
     (pool.document === managedCluster.document && !input.state.defaultPoolHadDocument) ||
     (pool.document.pool !== undefined &&
-      mode === managedCluster.document.mode &&
+      mode === managedCluster.document.modeAfterResume &&
       !ignores(pool, "locations") &&
       !isHeld(pool, ["locations"]) &&
       (ours || mode !== "enforce"))

@@ -49,13 +49,21 @@ function freezeOn({ input, step, governing }: GateInput): ClosedGate | undefined
   return { reason: "Paused", phase: "Paused", message: `${describePauses(freezes)}.` };
 }
 
+/** A cluster's step that moves its pools waits for their pauses too. */
+function pauseOfMovedPool({ step, governing }: GateInput): ClosedGate | undefined {
+  const paused = step.kind === "update" ? governing.find(({ pauses }) => pauses.length > 0) : undefined;
+  return (
+    paused && { reason: "Paused", phase: "Paused", message: `Pool ${paused.pool}: ${describePauses(paused.pauses)}.` }
+  );
+}
+
 export const modeGate: Gate = (asked) => {
   const { input, document } = asked;
   if (document.mode === "paused")
     return { reason: "Paused", phase: "Paused", message: pauseMessage(document, input.documents) };
   if (document.mode === "observe")
     return { reason: "Observing", phase: "Drifted", message: observeMessage(input, document) };
-  return freezeOn(asked) ?? pauseOfFormerDocument(asked);
+  return pauseOfMovedPool(asked) ?? freezeOn(asked) ?? pauseOfFormerDocument(asked);
 };
 
 /** The input as it would be after `gker resume`. */

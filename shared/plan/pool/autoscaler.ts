@@ -6,7 +6,7 @@ import { specMessage } from "../../spec/descriptor.ts";
 import { getAt, type JsonObject, objectOf } from "../../spec/json.ts";
 import type { Phase } from "../../status/resource-status.ts";
 import { type ControllerState, stateOf, withResource } from "../core/controller-state.ts";
-import { isValid, isWanted } from "../core/effective-spec.ts";
+import { type EffectiveSpec, isValid, isWanted } from "../core/effective-spec.ts";
 import { type PlanInput, poolDocuments } from "../core/input.ts";
 import type { Step } from "../core/step.ts";
 import { isSettled } from "../state/pending-writes.ts";
@@ -33,13 +33,16 @@ export function noteSwitchOff({ state, observation }: PlanInput, step: Step): Co
   return withResource(state, step.resource, { switchedOff });
 }
 
-/** They are forgotten when the pool is gone, has an autoscaler again, or is declared to have none. */
+const wantsNoAutoscaler = (document: EffectiveSpec): boolean =>
+  isWanted(document) && getAt(document.desired, "autoscaling.enabled") === false;
+
+/** The recorded settings are forgotten when the pool is gone, has an autoscaler again, or is declared to have none. */
 export function refreshSwitchedOff(input: PlanInput): ControllerState {
   return poolDocuments(input).reduce((state, document) => {
-    const { resource, desired } = document;
+    const { resource } = document;
     const { switchedOff, successor } = stateOf(state, resource);
     if (!switchedOff) return state;
-    const wantsNone = isWanted(document) && !successor && getAt(desired, "autoscaling.enabled") === false;
+    const wantsNone = !successor && wantsNoAutoscaler(document);
     const kept = Object.entries(switchedOff).filter(([pool]) => {
       const live = poolNamed(input.observation.cluster, pool);
       return live && !(isAutoscaled(live) ? isSettled(state, resource) : wantsNone);
@@ -63,7 +66,7 @@ export function findHeldDeletions(
 /** For the pools whose deletion has been called off or is held, and whose autoscaler no other step sets. */
 export function switchOnSteps(input: PlanInput, cluster: JsonObject, steps: Step[]): Step[] {
   return poolDocuments(input)
-    .filter(isValid)
+    .filter((document) => isValid(document) && !wantsNoAutoscaler(document))
     .flatMap((document) =>
       Object.entries(stateOf(input.state, document.resource).switchedOff ?? {}).flatMap(([pool, autoscaling]) => {
         const live = poolNamed(cluster, pool);

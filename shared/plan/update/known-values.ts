@@ -148,6 +148,12 @@ export function carriedKnown(state: ControllerState, old: ManagedResource): Know
   };
 }
 
+/** The known values, less those of the rows that have these paths. */
+export function withoutRowsOf(known: KnownValues, managed: ManagedResource, paths: Path[]): KnownValues {
+  const dropped = rowsOf(managed, paths).map(({ path }) => idOf(path));
+  return Object.fromEntries(Object.entries(known).filter(([id]) => !dropped.includes(id)));
+}
+
 /** A successor is given GKE's values where they await a repair, and they go on awaiting it there. */
 export function inheritedKnown(state: ControllerState, old: ManagedResource, successor: ManagedResource): KnownValues {
   const known = knownOf(state, old);
