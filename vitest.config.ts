@@ -11,6 +11,7 @@ const SLOW = [
   "test/kubernetes/judge.test.ts",
   "test/local/doctor.test.ts",
   "test/manifests/large-input.test.ts",
+  "test/manual/start.test.ts",
 ];
 
 const BROWSER = "test/browser/**/*.test.ts";

@@ -1,14 +1,26 @@
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../shared/api/core/errors.ts";
 import { commandGroups } from "./commands/all.ts";
-import type { CommandRow } from "./commands/row.ts";
+import { DETAILS } from "./commands/details.ts";
+import { jsonShapesOf } from "./commands/json-shapes.ts";
+import { argumentOf, type CommandRow, optionsOf } from "./commands/row.ts";
 import { FAMILIES } from "./commands/steering.ts";
 import { type Args, type Context, EXIT, Failure } from "./io/context.ts";
-import { installationFlags, output } from "./commands/flags.ts";
+import { installationFlags } from "./commands/flags.ts";
 import { indent, styled } from "./io/terminal.ts";
 import { withPatience } from "./session/patience.ts";
 
-const NAME_HELP = "cluster, cluster/pool or a full resource name; a cluster covers its pools";
+export const EXIT_MEANINGS: [code: number, meaning: string][] = [
+  [EXIT.done, "Done"],
+  [EXIT.failed, "Bad input, a failure, a problem in a plan, Stalled, Halted or Undone"],
+  [EXIT.changes, "Changes, with plan --detailed-exitcode"],
+  [EXIT.timedOut, "Timed out"],
+  [EXIT.held, "Held: AwaitingApproval, Paused or Drifted"],
+  [EXIT.interrupted, "Ctrl-C while waiting"],
+];
+
+export const OUTPUT_RULES =
+  "With `-o json` or `-o yaml`, standard output carries only data. Progress and warnings go to standard error. Colour appears only on a terminal, and not with `NO_COLOR`. Control characters are escaped. If output cannot be written, a command finishes its work and exits with 1, unless the reader left early, as `head` does.";
 
 const FOOTER = `
 Examples:
@@ -19,8 +31,7 @@ Examples:
   gker plan --help               Flags and examples of a command
 
 Exit codes:
-  0 done   1 bad input, failure, Stalled, Halted or Undone
-  2 changes, with --detailed-exitcode   3 timed out   4 held: AwaitingApproval, Paused or Drifted`;
+${EXIT_MEANINGS.map(([code, meaning]) => `  ${String(code).padEnd(5)}${meaning}`).join("\n")}`;
 
 function familyOf(program: Command, name: string): Command {
   const known = program.commands.find((command) => command.name() === name);
@@ -33,14 +44,21 @@ function familyOf(program: Command, name: string): Command {
   );
 }
 
+function paragraphs(command: Command, texts: string[]): string {
+  const width = Math.min(command.configureOutput().getOutHelpWidth?.() ?? 100, 100);
+  return texts.map((text) => `\n${command.createHelp().boxWrap(text, width)}`).join("\n");
+}
+
 function addCommand(program: Command, row: CommandRow, perform: (row: CommandRow, args: Args) => Promise<void>): void {
   const [first = "", second] = row.name.split(" ");
   const command = (second ? familyOf(program, first).command(second) : program.command(first)).description(row.about);
-  if (row.takesNames) command.argument("[name...]", NAME_HELP);
-  if (row.argument) command.addArgument(row.argument);
-  for (const option of [...row.options, output("text", "json", "yaml", ...(row.formats ?? []))]) {
-    command.addOption(option);
-  }
+  const argument = argumentOf(row);
+  if (argument) command.addArgument(argument);
+  for (const option of optionsOf(row)) command.addOption(option);
+  command.addHelpText("after", () => {
+    const shapes = jsonShapesOf(row).map((shape, index) => (index > 0 ? shape : `As JSON: ${shape}`));
+    return paragraphs(command, [...(DETAILS[row.name] ?? []), ...shapes]);
+  });
   command.addHelpText("after", ["\nExamples:", ...row.examples.map((example) => `  gker ${example}`)].join("\n"));
   command.action(() => perform(row, { ...command.optsWithGlobals<Omit<Args, "names">>(), names: command.args }));
 }
@@ -62,7 +80,7 @@ export async function run(context: Context, argv: string[]): Promise<number> {
       getOutHelpWidth: () => terminal.stdout.columns || 100,
       getErrHelpWidth: () => terminal.stderr.columns || 100,
     })
-    .addHelpText("after", FOOTER);
+    .addHelpText("after", ({ command }) => `${paragraphs(command, [OUTPUT_RULES])}\n${FOOTER}`);
   for (const option of installationFlags()) program.addOption(option);
   for (const [heading, rows] of Object.entries(commandGroups())) {
     program.commandsGroup(heading);

@@ -1,4 +1,4 @@
-import type { Argument, Command, Option } from "commander";
+import { Argument, type Command, type Option } from "commander";
 import * as flags from "./flags.ts";
 import type { Format, Verb } from "../io/context.ts";
 
@@ -18,3 +18,13 @@ export interface CommandRow {
 }
 
 export const input = (): Option[] => [flags.fileFlag().makeOptionMandatory(), ...flags.manifestFlags()];
+
+const NAME_HELP = "any number of names: cluster, cluster/pool or a full resource name; a cluster covers its pools";
+
+export const argumentOf = ({ takesNames, argument }: CommandRow): Argument | undefined =>
+  takesNames ? new Argument("[name...]", NAME_HELP) : argument;
+
+export const optionsOf = ({ options, formats = [] }: CommandRow): Option[] => [
+  ...options,
+  flags.output("text", "json", "yaml", ...formats),
+];

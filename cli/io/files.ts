@@ -25,8 +25,6 @@ import { type Context, Failure } from "./context.ts";
 
 export const MANIFEST = /\.(ya?ml|json)$/i;
 const MIB = 1024 * 1024;
-/** `gcloud` writes about 20 KiB for a cluster with three pools, and `kubectl` about as much for a pod. */
-const SAVED_BYTES = 256 * MIB;
 
 const CAUSES: Record<string, string> = {
   ENOENT: "there is no such file or folder",
@@ -160,7 +158,7 @@ export async function readSaved<T>(
   file: string,
   interpret: (text: string) => T | Promise<T>,
 ): Promise<T> {
-  const text = await readText(context, file, () => SAVED_BYTES);
+  const text = await readText(context, file, () => LIMITS.savedBytes);
   try {
     return await interpret(text);
   } catch (error) {

@@ -2,7 +2,15 @@ import { describePause } from "../../shared/api/controls/controls.ts";
 import { resourcesOf } from "../../shared/api/core/names.ts";
 import type { ClusterView } from "../../shared/api/status/view.ts";
 import type { Pause } from "../../shared/plan/core/controls.ts";
-import { pausesOf, pendingOf, planIdOf, readViews, statusesOf } from "../../shared/api/status/statuses.ts";
+import {
+  approvalKeysOf,
+  isRepairKey,
+  pausesOf,
+  pendingOf,
+  planIdOf,
+  readViews,
+  statusesOf,
+} from "../../shared/api/status/statuses.ts";
 import { objectOf, textOf, without } from "../../shared/api/core/values.ts";
 import { isoTime, showDuration } from "../../shared/api/core/vocabulary.ts";
 import type { Json, JsonObject } from "../../shared/spec/json.ts";
@@ -64,11 +72,21 @@ function resourceLines(view: ClusterView, status: ResourceStatus, now: number): 
   ];
 }
 
-async function approvalLines(session: Session, args: Args, named: string[], id: string | undefined): Promise<Line[]> {
+async function approvalLines(
+  session: Session,
+  args: Args,
+  named: string[],
+  statuses: ResourceStatus[],
+): Promise<Line[]> {
+  const id = planIdOf(statuses);
   if (!id) return [];
   // The same resources are chosen again, so that `approve` finds the same plan.
   const choice = args.names.length > 0 ? named.map(await readNamer(session)).join(" ") : choiceWords(choiceOf(args));
-  return [[styled("yellow", `Plan ${id} awaits approval: `), commandFor(args, `approve ${choice} --plan ${id}`)], ""];
+  // Beside other steps a repair is left out, so that nobody undoes an emergency fix while approving an upgrade.
+  const [what, flag] = statuses.flatMap(approvalKeysOf).every(isRepairKey)
+    ? ["undoes a change by hand, and awaits approval", " --repairs"]
+    : ["awaits approval", ""];
+  return [[styled("yellow", `Plan ${id} ${what}: `), commandFor(args, `approve ${choice} --plan ${id}${flag}`)], ""];
 }
 
 export function describe(context: Context, args: Args): Promise<number> {
@@ -91,7 +109,7 @@ export function describe(context: Context, args: Args): Promise<number> {
     for (const view of views) {
       lines.push(...(await complete(view.resources)).flatMap((status) => resourceLines(view, status, now)));
     }
-    lines.push(...(await approvalLines(session, args, named, planId)));
+    lines.push(...(await approvalLines(session, args, named, statusesOf(views))));
     if (session.idle) context.terminal.warn(session.idle);
     await printResult(context, args, data, lines.slice(0, -1));
     return EXIT.done;

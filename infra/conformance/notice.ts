@@ -1,4 +1,4 @@
-/** What a run says before it asks. docs/conformance.md has the sources of the prices. */
+/** What a run says before it asks. docs/dev/conformance.md has the sources of the prices. */
 import { WATCH_MINUTES } from "./drain-probe.ts";
 import type { Report } from "./report.ts";
 import { deleteCommand, NODE, type Place, RUN_LABEL, type Subject } from "./subject.ts";

@@ -6,7 +6,7 @@ locals {
       severity = "WARNING"
       query    = "sum by (gke_resource, reason) (increase(${local.series.stalled}[25m])) > 0"
       lasting  = "0s"
-      advice   = "Run `gker describe` on the resource. The runbook has an entry for each reason."
+      advice   = "A drift check found the resource that this alert names. Run `gker describe NAME`, and look its reason up in docs/reference/reasons.md. The alert closes within 25 minutes of the last check that found it stalled."
     }
     # A counter that nothing increments has no series at all, which `or vector(0)` turns into a zero.
     sweeps_stopped = {
@@ -14,21 +14,21 @@ locals {
       severity = "CRITICAL"
       query    = "(sum(increase(${local.series.ticks}[10m])) or vector(0)) == 0"
       lasting  = "300s"
-      advice   = "Drift and overdue work go unnoticed. Run `gker doctor`, then look at the Scheduler job gker-tick and the logs of gker-sweep."
+      advice   = "No tick has succeeded for 15 minutes. Edits and audit entries still cause passes, but other drift and lost wake-ups go unnoticed. Run `gker doctor`, check that the Scheduler job `gker-tick` is enabled and succeeds, and read the logs of `gker-sweep`. If there are none, look at the push errors of its subscription. Once it is mended, run `gker sweep --wait`."
     }
     sweeps_failing = {
       title    = "drift checks keep failing"
       severity = "ERROR"
       query    = "sum(increase(${local.series.failed_sweeps}[15m])) > 0"
       lasting  = "1500s"
-      advice   = "Drift goes unnoticed in at least one project. Run `gker doctor` to see which, and why."
+      advice   = "For 25 minutes the clusters of a project could not be listed, or there are specs in a project that is not managed. Drift goes unnoticed there. `gker doctor` names the project and the error."
     }
     notices = {
       title    = "notices are not arriving"
       severity = "ERROR"
       query    = "sum(increase(${local.series.lost_notices}[1h])) > 0 or sum(increase(${local.series.late_notices}[15m])) > 5"
       lasting  = "0s"
-      advice   = "A webhook refused a notice for good, or the sweep cannot publish them. The logs of gker-notify and gker-sweep say which, and `gker ui` shows what needs a person."
+      advice   = "An error with the action `notify` in the logs of `gker-notify` means that a webhook refused a notice for good. Add a working URL as a new version of its secret, and look in `gker ui` for what needs a person, since refused notices are not sent again. An error with the action `notice` in the logs of `gker-sweep` means that notices cannot be recorded or published. They follow once its cause is mended."
     }
   }
 
@@ -36,7 +36,7 @@ locals {
   failure_alerts = {
     tasks = {
       title  = "wake-up tasks are failing"
-      advice = "Passes wait for the sweep's next tick. Run `gker doctor`, and apply the module again to restore the grants of gker-tasks."
+      advice = "Cloud Tasks failed to publish to the work topic in the last 10 minutes. No work is lost, but each wait lasts until the sweep's next tick. Run `gker doctor`. If `probe tasks` fails, apply the module again to restore the grants of `gker-tasks`. The alert closes 30 minutes after the failures have left its window."
       filters = {
         "attempts fail" = <<-EOT
           resource.type="cloud_tasks_queue" AND metric.type="cloudtasks.googleapis.com/queue/task_attempt_count"
@@ -46,7 +46,7 @@ locals {
     }
     sinks = {
       title  = "a log sink is failing"
-      advice = "Changes made in GKE are noticed only by the drift check. Run `gker doctor`, and apply the module again to restore the sink's grant on gker-events."
+      advice = "GKE's audit entries do not reach `gker-events`, so a change by hand is found only by the next drift check, and history does not say who made it. `gker doctor` names the project, whose log `logging.googleapis.com/sink_error` has the cause. Apply the module again to restore the topic and the sink's grant. A sink's own errors are seen only in the host project and in those with `share_metrics`."
       filters = {
         "a sink reports errors"      = <<-EOT
           resource.type="logging_sink" AND metric.type="logging.googleapis.com/exports/error_count"
@@ -58,6 +58,11 @@ locals {
         EOT
       }
     }
+  }
+
+  dead_letter_alert = {
+    title  = "there are dead letters"
+    advice = "A function failed on one message ten times, which points to Firestore, Pub/Sub or Cloud Tasks, or a webhook failed on a notice 100 times. Mend the cause that the log entries with the action `nack` give. Nothing needs replaying, since the next drift check finds the work, but an entry of history may be missing. Read the undelivered notices with `gcloud pubsub subscriptions pull gker-dead-letter --limit 10`, and run `gker sweep --wait`. Dead letters are kept for 31 days, and `gcloud pubsub subscriptions seek gker-dead-letter --time TIME`, with the present time, purges them and closes the alert."
   }
 
   monitored_projects = toset([for id, project in var.managed_projects : id if project.share_metrics && id != var.host_project])
@@ -97,13 +102,13 @@ resource "google_monitoring_alert_policy" "from_logs" {
 
 resource "google_monitoring_alert_policy" "dead_letters" {
   project               = var.host_project
-  display_name          = "gke-reconciler: there are dead letters"
+  display_name          = "gke-reconciler: ${local.dead_letter_alert.title}"
   severity              = "ERROR"
   combiner              = "OR"
   notification_channels = var.notification_channels
 
   conditions {
-    display_name = "there are dead letters"
+    display_name = local.dead_letter_alert.title
 
     condition_threshold {
       filter          = "${local.subscription_backlog} AND resource.labels.subscription_id=\"${google_pubsub_subscription.dead_letter.name}\""
@@ -120,7 +125,7 @@ resource "google_monitoring_alert_policy" "dead_letters" {
 
   documentation {
     mime_type = "text/markdown"
-    content   = "A function failed on the same message again and again. Mend the cause that its logs give, run `gker sweep`, then purge the subscription gker-dead-letter."
+    content   = local.dead_letter_alert.advice
   }
 }
 

@@ -9,7 +9,7 @@ variable "host_project" {
 }
 
 variable "region" {
-  description = "Where the functions, the task queue and the Scheduler job run. Clusters may be anywhere."
+  description = "Where the functions, the task queue and the Scheduler job run, so it must have Cloud Tasks and Cloud Scheduler. Clusters may be anywhere."
   type        = string
 
   validation {
@@ -20,10 +20,16 @@ variable "region" {
 
 variable "managed_projects" {
   description = <<-EOT
-    The projects whose clusters may be managed, by id. node_service_accounts lists the accounts that nodes may run as:
-    e-mail addresses, or "default" for the project's Compute Engine default account. notification_topic adds a topic
-    there for a cluster's notificationConfig. fleet lets clusters join the project's fleet, and resource_manager_tags
-    lets nodes carry its tags. share_metrics adds it to the host's metrics scope, where its log sink's errors raise an alert.
+    The projects whose clusters may be managed, as a map from a project's id to its settings. A spec in any other project
+    is refused in its status.
+    - node_service_accounts: The accounts that nodes may run as, which must exist. `default` is the project's Compute Engine
+    default account. GKE uses that for nodes that name none, including the temporary first pool of a new cluster.
+    - notification_topic: Adds a topic there for a cluster's `notificationConfig`. The log sink already carries
+    notifications, so few need this.
+    - fleet: Enables the GKE Hub API, and lets `reconcile` manage memberships there. A cluster with `fleet.project` needs it.
+    - resource_manager_tags: Grants `reconcile` `roles/resourcemanager.tagUser` there, for `resourceManagerTags`.
+    - share_metrics: Adds the project to the host's metrics scope, so that its log sink's errors raise an alert. Whoever may
+    read the host's metrics can then read all of this project's. Leave it off if the project is in that scope already.
   EOT
   type = map(object({
     node_service_accounts = optional(set(string), ["default"])
@@ -64,7 +70,7 @@ variable "read_only" {
 }
 
 variable "allow_cluster_deletion" {
-  description = "Grant container.clusters.delete. IAM cannot tell deleting a node pool from updating it."
+  description = "With `false`, IAM refuses to delete a cluster whatever its spec says. IAM cannot do this for node pools."
   type        = bool
   default     = true
   nullable    = false
@@ -95,14 +101,14 @@ variable "viewers" {
 }
 
 variable "read_workloads" {
-  description = "Let reconcile list each cluster's nodes, pods and budgets, so that it can check steps against them."
+  description = "Lets `reconcile` list each cluster's nodes, pods and budgets, so that it can check steps against them."
   type        = bool
   default     = true
   nullable    = false
 }
 
 variable "workload_readers" {
-  description = "IAM members who may list those too, so that their plans are checked. Pod specs hold environment values."
+  description = "IAM members who may list workloads too, so that their plans are checked. Pod specs hold environment values."
   type        = set(string)
   default     = []
   nullable    = false
@@ -114,14 +120,14 @@ variable "workload_readers" {
 }
 
 variable "notification_channels" {
-  description = "Cloud Monitoring channels for the alerts, as projects/P/notificationChannels/ID."
+  description = "Cloud Monitoring channels for the alerts, as `projects/P/notificationChannels/ID`. Without one, alerts show only in the Cloud console."
   type        = list(string)
   default     = []
   nullable    = false
 }
 
 variable "database" {
-  description = "The id of the Firestore database."
+  description = "The id of the Firestore database. For any but the default, also set `GKER_DATABASE` where you run `gker`."
   type        = string
   default     = "(default)"
   nullable    = false
@@ -133,20 +139,25 @@ variable "database" {
 }
 
 variable "create_database" {
-  description = "Create the database. With false it must exist, in Native mode."
+  description = <<-EOT
+    With `false`, the database must exist, in Native mode and of the Standard edition, whose automatic indexes the queries
+    rely on. The module then leaves its recovery and delete protection as they are. The reconciler takes over the
+    collection `projects` and those named `gker…`, and `spec` is no longer indexed in any collection named `clusters` or
+    `nodePools`. If the database serves Firebase clients, its security rules must let none of them write there.
+  EOT
   type        = bool
   default     = true
   nullable    = false
 }
 
 variable "database_location" {
-  description = "Where the database is, or is to be. The default is region."
+  description = "The database's region, or a multi-region such as `eur3`. It is `region` unless set, and cannot change later."
   type        = string
   default     = null
 }
 
 variable "backup_retention_days" {
-  description = "How long each daily backup of the database is kept. With 0, none is scheduled."
+  description = "How long each daily backup of the whole database is kept, up to 98. Firestore allows one daily schedule, so set `0` if the database has one already."
   type        = number
   default     = 14
   nullable    = false
@@ -158,13 +169,13 @@ variable "backup_retention_days" {
 }
 
 variable "trigger_region" {
-  description = "Where the Firestore trigger is created. Eventarc requires the database's location, such as nam5, which is the default."
+  description = "Where the Firestore trigger is created. Leave it unset: Eventarc wants the database's own location, also when that is `nam5` or `eur3`."
   type        = string
   default     = null
 }
 
 variable "bundle_dir" {
-  description = "The folder that `npm run bundle` wrote. The default is build/functions in this module's checkout."
+  description = "The folder that `npm run bundle` wrote. It is `build/functions` in this module's checkout unless set."
   type        = string
   default     = null
 }
@@ -194,7 +205,7 @@ variable "settle_seconds" {
 }
 
 variable "writes_per_minute" {
-  description = "The pace of writes to each managed project. Keep it a quarter under GKE's quota, which is 600 unless it was raised."
+  description = "The pace of writes to each managed project. Keep it a quarter under GKE's quota, which is 600 unless it was raised, and which other tools share. The first minute of a burst can have a fifth more."
   type        = number
   default     = 450
   nullable    = false
@@ -206,7 +217,11 @@ variable "writes_per_minute" {
 }
 
 variable "notices" {
-  description = "Switches notices on. Each webhook names a secret in the host project that holds its URL, and a format: slack, chat or cloudevents."
+  description = <<-EOT
+    Switches notices on. `{}` gives only the topic `gker-notices`, for a subscriber of your own.
+    - webhooks: A map from a name to the `secret` in the host project that holds the webhook's URL, and its `format`: `slack`,
+    `chat` or `cloudevents`.
+  EOT
   type = object({
     webhooks = optional(map(object({ secret = string, format = string })), {})
   })

@@ -194,7 +194,7 @@ export function explain({ remedy }: ErrorRule, said: string): string {
   return `${clip(said.trim(), 500).replace(/([^.…])$/, "$1.")}${remedy ? ` ${remedy}` : ""}`;
 }
 
-const RANGES: Record<Exclude<RetryPolicy, "halt">, [first: keyof Timing, longest: keyof Timing]> = {
+export const DELAY_RANGES: Record<Exclude<RetryPolicy, "halt">, [first: keyof Timing, longest: keyof Timing]> = {
   wait: ["pollMin", "pollMax"],
   reread: ["retryMin", "retryMax"],
   retry: ["retryMin", "retryMax"],
@@ -209,7 +209,7 @@ export function delayAfter(action: RetryPolicy, attempts: number, seed: string, 
   if (action === "halt") return Infinity;
   const doublings = attempts - (action === "reread" ? 2 : 1);
   if (doublings < 0) return 0;
-  const [first, longest] = RANGES[action];
+  const [first, longest] = DELAY_RANGES[action];
   const share = Number.parseInt(digest([seed, attempts]).slice(0, 6), 16) / 2 ** 24;
   const spread = action === "throttled" ? 2 : 0.25;
   return Math.ceil(Math.min(timing[first] * 2 ** Math.min(doublings, 20), timing[longest]) * (1 + spread * share));

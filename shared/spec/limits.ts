@@ -10,6 +10,8 @@ export const LIMITS = {
   terraformMembers: 1000,
   /** The values that are set in all clusters and pools of the file. About 12,000 ordinary ones have that many. */
   terraformSettings: 1_000_000,
+  /** `gcloud` writes about 20 KiB for a cluster with three pools, and `kubectl` about as much for a pod. */
+  savedBytes: 256 * 1024 * 1024,
   yamlAliases: 10_000,
   /** Levels of maps and lists in one document. Firestore stores 20. */
   nesting: 20,

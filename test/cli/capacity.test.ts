@@ -109,6 +109,17 @@ test.each([
   expect([code, err]).toEqual([1, expect.stringContaining(words)]);
 });
 
+test("where only a repair waits, the command at the end of describe is one that approves it", async () => {
+  const { feed, gker, world } = worldShell();
+  await feed("apply --wait", cluster(), sized("shop/web", 1, "e2-medium"));
+  await world.advance(MINUTE);
+  await world.byHand("SetNodePoolSize", { name: WEB, nodeCount: 9 });
+  await world.advance(5 * MINUTE);
+  const [, command = ""] = /undoes a change by hand, .*: gker (.*)/.exec((await gker("describe shop")).out) ?? [];
+  expect((await gker(`${command} --wait`)).code).toBe(0);
+  expect(world.live(WEB).initialNodeCount).toBe(1);
+});
+
 test("--for counts from --from, and describe shows the freeze", async () => {
   const { feed, gker } = idleShell();
   await feed("apply", cluster());

@@ -232,7 +232,7 @@ const otherwise: Row[] = [
   },
   {
     why: 'In a Crossplane manifest "" is unset, so an empty workload pool gives a warning and no request.',
-    source: "cluster.go 6775; docs/manifests.md",
+    source: "cluster.go 6775; docs/moving-in.md",
     cases: updated("security-back"),
     theirs: { "UpdateCluster.desiredWorkloadIdentityConfig": {} },
   },

@@ -6,7 +6,7 @@ import { succeeded } from "../bench/processes.ts";
 import { startSimulator } from "../bench/simulator.ts";
 import { worldShell } from "../cli/world-shell.ts";
 import { closedAfterTest, temporaryFolder } from "../contract/support.ts";
-import { commandsIn } from "../support/manual.ts";
+import { commandsIn } from "../manual/transcript.ts";
 
 const EU = "projects/acme/locations/us-central1-a/clusters/eu";
 
@@ -38,7 +38,7 @@ test("the move from Terraform, by the migration page's commands, leaves it nothi
     });
     return out;
   }
-  for (const command of commandsIn("migration.md", "From Terraform")) {
+  for (const command of commandsIn("moving-in.md", /Config Connector|Rehearse/)) {
     const [line = "", file] = command.replace(/ +#.*/, "").split(" > ");
     const [program = "", ...args] = line.split(" ");
     const out = await run(program, args);

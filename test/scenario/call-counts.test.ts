@@ -90,7 +90,7 @@ test("an hour at rest takes the reads, writes and calls on which the cost estima
   const used = await hourAtRest();
   expect(used).toEqual({ reads: 3420, writes: 66, ticks: 60, sweeps: 60, passes: 0, gkeCalls: 60 });
 
-  const page = readFileSync(new URL("../../docs/deployment.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../docs/dev/performance.md", import.meta.url), "utf8");
   const monthly = (item: string) => new RegExp(`\\| ${item} \\|[^|]*= ([\\d,]+)`).exec(page)?.[1];
   expect(monthly("Firestore reads")).toBe(count(730 * used.reads));
   expect(monthly("Firestore writes")).toBe(count(730 * used.writes));

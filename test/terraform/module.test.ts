@@ -190,7 +190,7 @@ test("the sinks forward the log to which doctor writes its probe", () => {
 });
 
 test("the manual's restore replaces the function with the trigger, and the grant that goes with its service", () => {
-  const replaced = all(read("docs/deployment.md"), /-replace='module\.gke_reconciler\.(.+?)'/);
+  const replaced = all(read("docs/operating.md"), /-replace='module\.gke_reconciler\.(.+?)'/);
   const triggered = one(MODULE, /"event_trigger" \{\s+for_each = each.key == "(\w+)"/);
   expect(replaced.map((address) => one(address, /\["(\w+)"\]$/))).toEqual([triggered, triggered]);
   expect(replaced.map((address) => block(`resource "${one(address, /^(.+)\[/).replace(".", '" "')}"`))).toEqual([
@@ -199,9 +199,10 @@ test("the manual's restore replaces the function with the trigger, and the grant
   ]);
 });
 
-test("the manual lists every variable and metric", () => {
-  const manual = read("docs/deployment.md");
+test("the reference lists every variable, metric and alert", () => {
+  const manual = read("docs/reference/module.md");
   for (const name of all(MODULE, /^variable "(\w+)"/)) expect(manual).toContain(`| \`${name}\` |`);
-  for (const name of all(MODULE, /^ +(\w+) += optional\(/)) expect(manual).toContain(`| \`${name}\` |`);
+  for (const name of all(MODULE, /^ +(\w+) += optional\(/)) expect(manual).toContain(`: \`${name}\` | \``);
+  expect(all(manual, /^### (.+)\n\n\w/)).toHaveLength(all(MODULE, /^ +(advice) += /).length);
   for (const name of keysOf("metrics")) expect(manual).toContain(`\`gker_${name}\``);
 });

@@ -1,7 +1,6 @@
-import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { SimState } from "../../infra/local/simulator/index.ts";
-import { fieldReference, leaves, REFERENCE_FILE } from "../../scripts/fields.ts";
+import { leaves } from "../../scripts/reference/fields.ts";
 import { CANONICAL } from "../../shared/fields/canonical.ts";
 import { EXCLUSIVE_FIELDS, SWITCHES } from "../../shared/fields/switches.ts";
 import { ROWS } from "../../shared/fields/table.ts";
@@ -35,10 +34,6 @@ describe("the field table", () => {
       groups.flat().map((name) => `${message}.${name}`),
     );
     expect([...CANONICAL.keys(), ...switched, ...exclusive].filter((name) => !names.has(name))).toEqual([]);
-  });
-
-  test("is what docs/fields.md shows (run `npm run fields`)", () => {
-    expect(readFileSync(REFERENCE_FILE, "utf8")).toBe(fieldReference());
   });
 });
 

@@ -1,5 +1,5 @@
 /** Specs made from the descriptor: for each field, values that GKE would take. */
-import { type Leaf, leaves } from "../../scripts/fields.ts";
+import { type Leaf, leaves } from "../../scripts/reference/fields.ts";
 import { SWITCHES } from "../../shared/fields/switches.ts";
 import { isUnspecified } from "../../shared/spec/aliases.ts";
 import { fieldAt, specMessage } from "../../shared/spec/descriptor.ts";

@@ -1,4 +1,4 @@
-/** Publicly reported outages during which GKE's API showed no fault. docs/workloads.md says how each is met. */
+/** Publicly reported outages during which GKE's API showed no fault. docs/dev/testing.md says how each is met. */
 import { expect, test } from "vitest";
 import { createFleet, machine, WAVES } from "../rollout/support.ts";
 import { absent, pool, shop } from "../scenario/support.ts";

@@ -51,7 +51,7 @@ export function approvalCards(view: ClusterView, context: Context): Card[] {
     const steps = pendingOf(view.resources).filter(
       ({ approvalKey }) => approvalKey !== undefined && isRepairKey(approvalKey) === ofRepairs,
     );
-    // The runbook's advice for an ordinary approval is to run the commands that this card stands in for.
+    // The remedy for an ordinary approval is to run the commands that this card stands in for.
     const words =
       special.length > 0
         ? { cause: causesOf(special), remedy: remedyFor(first.reason, subjectOf(context, [view.cluster])) }

@@ -1,4 +1,4 @@
-/** What to do about each reason. The console shows it, `npm run runbook` prints it, and the functions never load it. */
+/** What to do about each reason. The console shows it, `npm run reference` prints it, and the functions never load it. */
 import type { Reason } from "../reasons.ts";
 import { AT_REST, UNDER_WAY } from "./calm.ts";
 import { HELD } from "./held.ts";

@@ -42,7 +42,7 @@ export const UNDER_WAY = {
   Paced: {
     meaning: "The step waits for its turn among the project's writes",
     retry: "At the time in the message",
-    remedy: "For a faster [pace](architecture.md#pacing), raise GKE's quota and then `writes_per_minute`",
+    remedy: "For a faster [pace](dev/architecture.md#pacing), raise GKE's quota and then `writes_per_minute`",
   },
   RateLimited: {
     meaning: "The project's quota of GKE API calls is spent",

@@ -78,7 +78,7 @@ export const HELD = {
   },
   RolloutStopped: {
     meaning:
-      "A [rollout](rollouts.md#stopping) holds a path, since it is paused or halted, or has failed on this cluster",
+      "A [rollout](rollouts.md#steering) holds a path, since it is paused or halted, or has failed on this cluster",
     remedy: "See `gker rollout status ID`, then resume, skip or undo",
   },
   RolloutSkipped: {
@@ -91,7 +91,7 @@ export const HELD = {
   },
   HeldPathChanged: {
     meaning:
-      "Someone changed a path in GKE while a rollout [holds](rollouts.md#a-held-path-is-left-alone) it, so it is not repaired. The message gives the age of the hold",
+      "Someone changed a path in GKE while a rollout [holds](rollouts.md#held-paths) it, so it is not repaired. The message gives the age of the hold",
     remedy:
       "If the change should stay, put it in git. Otherwise change it back by hand, revert the rollout's change in git, or run `gker rollout promote ID --cluster NAME`",
   },
@@ -102,7 +102,7 @@ export const HELD = {
   },
   ControlPlaneSoaking: {
     meaning:
-      "The control plane is between the [two steps](upgrades.md#two-step-upgrades) of an upgrade, and nothing may become newer than the version that it left",
+      "The control plane is between the [two steps](rollouts.md#two-step-upgrades) of an upgrade, and nothing may become newer than the version that it left",
     remedy: "Wait until the time in the message. In a rollout, `gker rollout promote ID` ends the soak",
   },
   OutsideWindow: {

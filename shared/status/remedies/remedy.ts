@@ -1,6 +1,6 @@
 import type { Reason } from "../reasons.ts";
 
-/** A reason's row in the runbook. Each text is Markdown without its last full stop, and links start from `docs/`. */
+/** A reason's row in docs/reference/reasons.md. Each text is Markdown without its last full stop, and links start from `docs/`. */
 export interface Remedy {
   meaning: string;
   /** When the step is tried again by itself. */

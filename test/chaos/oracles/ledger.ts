@@ -42,7 +42,7 @@ export function createLedger(scheduler: Scheduler, verdict: Verdict, watch: Watc
     failed: new Set<string>(),
     /** The id of the cluster whose `default-pool` had a document of its own, until it has passed to the cluster's. */
     defaultPoolDeclaredOn: undefined as string | undefined,
-    /** A frozen instance sent a write after its lease ended: the remaining gap of docs/guarantees.md. */
+    /** A frozen instance sent a write after its lease ended: the remaining gap of docs/promises.md. */
     lateWrite: false,
     lastWriteAt: 0,
 

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { commandsIn } from "../support/manual.ts";
-import { liveShell } from "./live-shell.ts";
-import { PARENT, SHOP } from "./shell.ts";
+import { liveShell } from "../cli/live-shell.ts";
+import { PARENT, SHOP } from "../cli/shell.ts";
+import { commandsIn } from "./transcript.ts";
 
-const COMMANDS = ["From Config Connector", "Rehearse"].flatMap((heading) => commandsIn("migration.md", heading));
+const COMMANDS = commandsIn("moving-in.md", /Terraform/);
 
 /** What the old tool made. */
 const CLUSTER = {

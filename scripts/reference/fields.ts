@@ -1,16 +1,10 @@
-// Writes the field reference. Run it after changing the field table or upgrading @google-cloud/container.
-import type { Mutable } from "../shared/fields/rule.ts";
-import { writeFileSync } from "node:fs";
-import { fileURLToPath } from "node:url";
-import type { Rule } from "../shared/fields/rule.ts";
-import { rowFor } from "../shared/fields/table.ts";
-import { DEPRECATED_ALIASES } from "../shared/spec/aliases.ts";
-import { type Field, type Message, specMessage } from "../shared/spec/descriptor.ts";
-import type { Kind } from "../shared/spec/names.ts";
-import { isOutput } from "../shared/spec/outputs.ts";
-import { refusalOf } from "../shared/spec/typed.ts";
-
-export const REFERENCE_FILE = fileURLToPath(new URL("../docs/fields.md", import.meta.url));
+import type { Mutable, Rule } from "../../shared/fields/rule.ts";
+import { rowFor } from "../../shared/fields/table.ts";
+import { DEPRECATED_ALIASES } from "../../shared/spec/aliases.ts";
+import { type Field, type Message, specMessage } from "../../shared/spec/descriptor.ts";
+import type { Kind } from "../../shared/spec/names.ts";
+import { isOutput } from "../../shared/spec/outputs.ts";
+import { refusalOf } from "../../shared/spec/typed.ts";
 
 export interface Leaf {
   path: string;
@@ -69,12 +63,12 @@ function table(kind: Kind): string {
 
 export const fieldReference = (): string => `# Fields
 
-Every field of GKE's v1 \`Cluster\` and \`NodePool\`, with what the reconciler does when it differs from the spec. \`npm run fields\` writes this page from the client's descriptor and the field table.
+Every field of GKE's v1 \`Cluster\` and \`NodePool\`, with what the reconciler does when it differs from the spec. \`npm run reference\` writes this page from the client's descriptor and the field table.
 
 | Class | When GKE differs from the spec |
 |---|---|
 | mutable | Changed in place. A few go only one way, such as \`enableL4ilbSubsetting\`; the other way is reported like an immutable field. So is another type or count in \`accelerators\` |
-| immutable | Reported with both values, and blocks nothing else. A pool may be [replaced](policies.md) |
+| immutable | Reported with both values, and blocks nothing else. A pool may be [replaced](../policies.md#replacing-a-pool) |
 | create-only | Sent at creation, and never compared |
 | output-only | Refused in a spec |
 
@@ -84,5 +78,3 @@ ${table("Cluster")}
 
 ${table("NodePool")}
 `;
-
-if (import.meta.main) writeFileSync(REFERENCE_FILE, fieldReference());

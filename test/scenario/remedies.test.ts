@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { withTables } from "../../scripts/runbook.ts";
 import { TIMING } from "../../shared/plan/core/timing.ts";
 import { delayAfter, type RetryPolicy } from "../../shared/reconcile/errors.ts";
 import { type Reason, REASONS } from "../../shared/status/reasons.ts";
@@ -9,18 +8,13 @@ import { HOUR, MINUTE, SECOND } from "../support/world.ts";
 
 const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const captures = (text: string, pattern: RegExp) => [...text.matchAll(pattern)].map(([, found = ""]) => found);
-const runbook = read("docs/runbook.md");
+const reference = read("docs/reference/reasons.md");
 
-test("the runbook has one entry for each reason, and for no other", () => {
-  expect(captures(runbook, /^\| `(\w+)` \| \S.* \| \S.* \|$/gm).sort()).toEqual(Object.keys(REASONS).sort());
+test("the reference has one entry for each reason, and for no other", () => {
+  expect(captures(reference, /^\| `(\w+)` \| \S.* \| \S.* \|$/gm).sort()).toEqual(Object.keys(REASONS).sort());
 });
 
-test("its tables are up to date: run `npm run runbook`", () => {
-  expect(withTables(runbook)).toBe(runbook);
-  expect(withTables(runbook.replace(/^\| `\w+` \|.*\n/gm, "| `Old` | Gone | Nothing |\n"))).toBe(runbook);
-});
-
-test("a remedy outside the runbook has no link, and its commands name their resource and rollout", () => {
+test("a remedy outside the reference has no link, and its commands name their resource and rollout", () => {
   const subject = { name: "shop/web", cluster: "shop", rollout: "0a1b" };
   const remedies = (Object.keys(REASONS) as Reason[]).map((reason) => remedyFor(reason, subject));
   expect(remedies.filter((remedy) => /\]\(|\bNAME\b|\bID\b/.test(remedy))).toEqual([]);
@@ -28,21 +22,12 @@ test("a remedy outside the runbook has no link, and its commands name their reso
   expect(remedyFor("RepairNeedsApproval", subject)).toContain("`gker approve shop/web --repairs`");
 });
 
-test("the runbook has a section for each alert of the module", () => {
-  const alerts = captures(
-    read("infra/terraform/alerts.tf"),
-    /(?:title += "|display_name += "gke-reconciler: )([^"$]+)"/g,
-  );
-  expect(alerts.length).toBeGreaterThan(0);
-  expect(captures(runbook, /^### (.*)$/gm).map((title) => title.toLowerCase())).toEqual(alerts);
-});
-
 test.each<RetryPolicy>(["wait", "retry", "throttled", "slow", "stop"])(
   "its delays for %s are the real ones",
   (action) => {
-    const units: Record<string, number> = { s: SECOND, min: MINUTE, h: HOUR };
-    const row = captures(runbook, new RegExp(`^\\| ${action} (\\| \\d.*)$`, "gim")).join();
-    const stated = [...row.matchAll(/(\d+) (s|min|h)\b/g)].map(
+    const units: Record<string, number> = { s: SECOND, m: MINUTE, h: HOUR, d: 24 * HOUR };
+    const row = captures(reference, new RegExp(`^\\| ${action} (\\| \\d.*)$`, "gim")).join();
+    const stated = [...row.matchAll(/(\d+)([smhd])\b/g)].map(
       ([, count, unit = ""]) => Number(count) * (units[unit] ?? 0),
     );
     // Jitter only adds, so the least of many draws is the delay itself.

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { follow, type Meanwhile, readPage, sectionsOf, terminalOn } from "../support/transcript.ts";
+import { follow, type Meanwhile, readPage, sectionsOf, terminalOn } from "./transcript.ts";
 import { createWorld } from "../support/world.ts";
 
 const MEANWHILE: Meanwhile = {
@@ -19,9 +19,14 @@ const MEANWHILE: Meanwhile = {
   },
 };
 
-test("the manual's quarterly upgrade does what the page says", async () => {
+test("the manual's upgrade that fails twice does what the page says", async () => {
   const world = createWorld();
-  await follow(sectionsOf(readPage("upgrades.md")).get("A quarterly upgrade")!, world, terminalOn(world), MEANWHILE);
+  await follow(
+    sectionsOf(readPage("rollouts.md")).get("Example: an upgrade that fails twice")!,
+    world,
+    terminalOn(world),
+    MEANWHILE,
+  );
   const minors = ["try", "shop"].map((name) => [
     world.live(name).currentMasterVersion,
     world.live(`${name}/web`).version,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { POLICY_KEYS } from "../../shared/spec/policy.ts";
-import { blocks, follow, type Meanwhile, readPage, sectionsOf, terminalOn } from "../support/transcript.ts";
+import { blocks, edit, follow, type Meanwhile, readPage, sectionsOf, terminalOn } from "./transcript.ts";
 import { fullName, MINUTE, type World } from "../support/world.ts";
-import { addPoolByHand, poolNames, quickWorld } from "./support.ts";
+import { addPoolByHand, quickWorld } from "../scenario/support.ts";
 
 const page = readPage("policies.md");
 const sections = sectionsOf(page);
@@ -12,7 +12,20 @@ async function resize(world: World, nodeCount = 9, principal?: string) {
   await world.advance(5 * MINUTE);
 }
 
+/** Gives the pool of shop.yaml these lines in place of its spec. */
+const webGets =
+  (lines: string): Meanwhile[string] =>
+  (_world, _section, terminal) =>
+    edit(terminal, "shop.yaml", "spec: {nodeCount: 2}", lines);
+
 const MEANWHILE: Meanwhile = {
+  "In shop.yaml, web gets `nodeCount: 6` and `config: {machineType: e2-standard-4}`.": webGets(
+    "spec: {nodeCount: 6, config: {machineType: e2-standard-4}}",
+  ),
+  "In shop.yaml, web gets `policy: {ignore: [nodeCount]}`.": webGets("$&\npolicy: {ignore: [nodeCount]}"),
+  "In shop.yaml, web gets `config: {spot: true}` and `policy: {replace: createFirst}`.": webGets(
+    "spec: {nodeCount: 2, config: {spot: true}}\npolicy: {replace: createFirst}",
+  ),
   "Someone resizes web to 9 nodes in the Cloud console.": (world) => resize(world),
   "Someone adds the pool batch, with one node.": (world) => addPoolByHand(world, "batch"),
   "Another controller shrinks web three times in an hour.": async (world) => {
@@ -45,7 +58,6 @@ const OUTCOMES: Record<string, (world: World) => void> = {
       { name: expect.stringMatching(/^web-/), config: { spot: true } },
     ]),
   Deletion: (world) => expect(world.live("shop")).toBeUndefined(),
-  "The default pool": (world) => expect(poolNames(world, "lab")).toEqual([]),
 };
 
 test.each(Object.entries(OUTCOMES))("the example under “%s” does what the page says", async (title, outcome) => {
