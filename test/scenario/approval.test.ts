@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { approve } from "../../shared/api/controls/controls.ts";
 import { planIdOf } from "../../shared/status/plan-id.ts";
-import { fullName, GKE_VARIANTS, MINUTE, type WorldOptions } from "../support/world.ts";
+import { createWorld, fullName, GKE_VARIANTS, MINUTE, type WorldOptions } from "../support/world.ts";
 import {
   absent,
   approveAndSettle,
@@ -14,6 +14,7 @@ import {
   quickWorld,
   shop,
   team,
+  until,
   web,
 } from "./support.ts";
 
@@ -206,4 +207,17 @@ describe("an approval", () => {
     expect(plan.steps[0]?.heldBy).toBeUndefined();
     expect(plan.notes.map(({ message }) => message).join()).toContain("approval");
   });
+});
+
+test("one approval deletes both pools of a document that is declared absent in mid-replacement", async () => {
+  const world = createWorld();
+  const policy = { replace: "createFirst" } as const;
+  await world.given(shop(), pool("system"), web({}, policy));
+  await world.apply(web({ config: { spot: true } }, policy));
+  await until(world, () => poolNames(world).length === 3);
+  await world.converge(absent("shop/web", { approval: "disruptive" }));
+  world.sim.injectFault({ rpc: "DeleteNodePool", times: 1, code: 14, message: "Unavailable" });
+  await world.approve("shop");
+  await world.settle();
+  expect(poolNames(world)).toEqual(["system"]);
 });

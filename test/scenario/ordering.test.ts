@@ -167,6 +167,23 @@ describe.each(GKE_VARIANTS)("with a $gke GKE", ({ options }) => {
 });
 
 describe("a cluster's zones", () => {
+  test("that wait for a deletion move a pool that is created meanwhile, and the plan shows it going back", async () => {
+    const world = quickWorld();
+    await world.given(shop(), web(), pool("old"));
+    const next = [shop(zones("ab")), absent("shop/old"), pool("jobs", zones("a"))];
+    const { steps } = await world.plan(...next);
+    await world.converge(...next);
+    await world.approve("shop");
+    await world.settle();
+    expect(world.accepted()).toContain("UpdateNodePool shop/jobs");
+    expect(steps.map(({ rpc }) => rpc).sort()).toEqual(
+      world
+        .writes()
+        .map(({ rpc }) => rpc)
+        .sort(),
+    );
+  });
+
   test("wait for the pause of a pool that would move, and the plan shows the step", async () => {
     const world = quickWorld();
     await world.given(shop(), web());

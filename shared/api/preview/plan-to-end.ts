@@ -2,6 +2,7 @@
 import { poolsOf } from "../../fields/observed.ts";
 import { withResource } from "../../plan/core/controller-state.ts";
 import type { PlanInput } from "../../plan/core/input.ts";
+import type { StepOf } from "../../plan/core/step.ts";
 import type { PlannedStep } from "../../plan/gates/gate.ts";
 import type { Plan } from "../../plan/plan.ts";
 import { type Lookups, planWithLookups } from "../../reconcile/lookups.ts";
@@ -25,6 +26,26 @@ function afterDeletions(live: JsonObject, deletions: PlannedStep[]): JsonObject 
   return poolsOf(live).every(stays) ? live : { ...live, nodePools: poolsOf(live).filter(stays) };
 }
 
+type Foreseen = Pick<PlanInput, "state"> & { cluster: JsonObject };
+
+/** The cluster and the state once these pools have been created. */
+const afterCreations = (before: Foreseen, creations: StepOf<"createPool">[]): Foreseen =>
+  creations.reduce(
+    ({ cluster, state }, { resource, pool, result, claim }) => ({
+      cluster: { ...cluster, nodePools: [...poolsOf(cluster), { ...result, status: "RUNNING" }] },
+      state: withResource(state, resource, claim.successor ? { liveName: pool } : { lifecycle: { phase: "ours" } }),
+    }),
+    before,
+  );
+
+/** A change of the cluster's zones that waits for a deletion also moves the pools that are created before it. */
+const createdBeforeMove = ({ steps, problems }: Plan): StepOf<"createPool">[] =>
+  problems.some(({ reason }) => reason === "WouldMoveOtherPool")
+    ? steps.flatMap((step) =>
+        step.kind === "createPool" && !step.claim.successor && step.result.locations ? [step] : [],
+      )
+    : [];
+
 /** No approval can be given for a step that no pass has planned yet. */
 const withoutKey = (gate: PlannedStep["gate"]): PlannedStep["gate"] => gate && { ...gate, approvalKey: undefined };
 
@@ -37,12 +58,8 @@ async function upgradesAfterReplacements(input: PlanInput, plan: Plan, lookups: 
   if (!live || creations.length === 0 || !plan.problems.some(({ reason }) => reason === "VersionSkew")) return [];
   const isReplaced = ({ name }: JsonObject): boolean =>
     plan.steps.some((step) => step.kind === "deletePool" && step.purpose === "replaced" && step.pool === name);
-  const successors = creations.map(({ result }) => ({ ...result, status: "RUNNING" }));
-  const cluster = { ...live, nodePools: [...poolsOf(live).filter((pool) => !isReplaced(pool)), ...successors] };
-  const state = creations.reduce(
-    (next, { resource, pool }) => withResource(next, resource, { liveName: pool }),
-    plan.state,
-  );
+  const remaining = { ...live, nodePools: poolsOf(live).filter((pool) => !isReplaced(pool)) };
+  const { cluster, state } = afterCreations({ cluster: remaining, state: plan.state }, creations);
   const { plan: later } = await planWithLookups(
     { ...input, observation: { ...input.observation, cluster }, state },
     lookups,
@@ -60,11 +77,13 @@ export async function planToEnd(given: PlanInput, lookups: Lookups): Promise<Pla
   const plan = upgrades.length > 0 ? { ...now, steps: [...now.steps, ...upgrades] } : now;
   const { cluster: live } = input.observation;
   const deletions = plan.steps.filter((step) => leadsToMore(step, plan));
-  const cluster = live && afterDeletions(live, deletions);
-  if (cluster === live) return plan;
-  const observation = { ...input.observation, cluster };
+  const remaining = live && afterDeletions(live, deletions);
+  if (remaining === live) return plan;
+  const settled = { ...plan.state, writes: [] };
+  const { cluster, state = settled } =
+    (remaining && afterCreations({ cluster: remaining, state: settled }, createdBeforeMove(plan))) ?? {};
   const { plan: later } = await planWithLookups(
-    { ...input, observation, state: { ...plan.state, writes: [] } },
+    { ...input, observation: { ...input.observation, cluster }, state },
     { ...lookups, workloads: () => input.observation.workloads },
   );
   const known = new Set(plan.steps.map(textOfStep));

@@ -1,5 +1,6 @@
 /** An approval covers exactly the steps that it was given for, once. */
 import { digest, textOf } from "../../spec/json.ts";
+import { idOf } from "../../spec/names.ts";
 import { REPAIR_KEY } from "../../status/plan-id.ts";
 import type { ControllerState } from "../core/controller-state.ts";
 import type { Approval } from "../core/controls.ts";
@@ -11,7 +12,11 @@ import { ownership } from "./lifecycle.ts";
  * What an approval of this step is recorded as: first exactly, then without the old values. The second serves a step
  * that was approved before they could be known, and an upgrade, whose start GKE moves by its own patches.
  */
-export function approvalKeys({ kind, resource, rpc, changes, foreseen }: Step): [string, ...string[]] {
+export function approvalKeys(step: Step): [string, ...string[]] {
+  const { kind, resource, rpc, changes, foreseen, pool } = step;
+  // A document that is declared absent in mid-replacement has two deletions, and the first must not use up the other's approval.
+  if (step.kind === "deletePool" && step.purpose === "declared" && pool !== idOf(resource).pool)
+    return [digest([resource, rpc, changes, pool])];
   const loose = digest([resource, rpc, changes.map(({ path, to }) => [path, to])]);
   return foreseen || kind === "upgrade" ? [loose] : [digest([resource, rpc, changes]), loose];
 }

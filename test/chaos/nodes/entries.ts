@@ -13,6 +13,7 @@ import {
   type Sent,
   trueRows,
   truthOf,
+  wasOvertaken,
 } from "./diary.ts";
 import { forgetUndeclared, inherit, memoryOf, rememberWrite } from "./memory.ts";
 import { recordPrune } from "./prunes.ts";
@@ -146,7 +147,10 @@ export function recordSent(diary: Diary, sent: Sent, role: Role | undefined, tak
     const [notes, before] = [notesOn(diary, pool.name), trueRows(diary, pool)];
     if (!takesEffect) notes.ignored = [...(notes.ignored ?? []), rpc];
     if (role === "switches off for a deletion") {
-      if (takesEffect && before[LIMITS] !== OFF) notes.switchedOff = String(before[LIMITS]);
+      // "Such a call acts on what is there when it arrives", so it also clears limits that no read has shown.
+      const read = wasOvertaken(diary, sent, notes.limitedAt ?? 0) ? poolIn(sent.read, pool.name) : undefined;
+      const limits = read ? rowsOf(read, 0)[LIMITS] : before[LIMITS];
+      if (takesEffect && limits !== OFF) notes.switchedOff = String(limits);
       continue;
     }
     if (rpc === "SetNodePoolAutoscaling" && takesEffect)
