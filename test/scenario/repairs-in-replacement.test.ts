@@ -1,7 +1,8 @@
 /** What people change on either pool of a replacement is not lost with the old one. */
 import { describe, expect, test } from "vitest";
+import { pause, resume } from "../../shared/api/controls/controls.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
-import { createWorld, fullName } from "../support/world.ts";
+import { createWorld, fullName, MINUTE } from "../support/world.ts";
 import { expectKept, name, ON_CALL, resize, scaled, size, ZONES } from "./on-call.ts";
 import { expectAtRest, expectWords, machine, poolNames, quickWorld, shop, until, web } from "./support.ts";
 
@@ -13,7 +14,9 @@ describe("a replacement that git asks for", () => {
     await world.given(shop(), web({ nodeCount: 3, ...machine("e2-medium") }, policy));
     await resize(world, 12);
     await world.byHand("UpdateNodePool", { name, machineType: "e2-standard-8" });
-    await world.converge(web({ nodeCount: 3, config: { machineType: "e2-medium", spot: true } }, policy));
+    const next = web({ nodeCount: 3, config: { machineType: "e2-medium", spot: true } }, policy);
+    expectWords(JSON.stringify((await world.plan(next)).notes), "created without the declared config.machineType");
+    await world.converge(next);
     await expectKept(world);
     expect(world.live("shop").nodePools).toMatchObject([
       { initialNodeCount: 12, config: { machineType: "e2-standard-8", spot: true } },
@@ -69,6 +72,19 @@ describe("a replacement that git asks for", () => {
     await until(world, () => world.live("shop/web").status === "STOPPING");
     const [group] = world.live("shop").nodePools[1].instanceGroupUrls;
     expect(world.sim.instanceGroup(group)).toMatchObject({ response: { targetSize: 12 } });
+  });
+
+  test("plans the successor's growth beside the ceiling that it is to get first", async () => {
+    const upTo = (maxNodeCount: number) => ({ nodeCount: undefined, ...scaled({ minNodeCount: 1, maxNodeCount }) });
+    const world = await whileBuilding(upTo(3));
+    await pause(world.ports, fullName("shop"), { by: "ana" });
+    await world.advance(20 * MINUTE);
+    await world.byHand("SetNodePoolAutoscaling", { name, ...scaled({ minNodeCount: 1, maxNodeCount: 9 }) });
+    world.sim.autoscale(name, 6);
+    await resume(world.ports, fullName("shop"), "ana");
+    await expectKept(world);
+    const { steps } = await world.plan(spot(upTo(9)));
+    expect(steps.map(({ rpc }) => rpc).slice(0, 2)).toEqual(["SetNodePoolAutoscaling", "SetNodePoolSize"]);
   });
 
   test("gives the old pool its autoscaler back when the edit is reverted at the last moment", async () => {

@@ -83,9 +83,15 @@ export function draftClusterLocations(
     return { problems: [{ resource, path: "locations", reason: "WouldMoveOtherPool", message }] };
   }
   const alsoFor = governed.map((pool) => pool.document.resource).filter((other) => other !== resource);
+  const bootstrap = poolsOf(managedCluster.live).find(({ name }) => isBootstrapPool(input.state, textOf(name)));
   const steps = stages.flatMap((stage, index) => {
     const zonesOf = ({ live }: ManagedPool): Json | undefined => (index === 0 ? live.locations : stage.from);
-    const effect = moveOfPools(input, governed, zonesOf, stage);
+    // The bootstrap pool needs no spec to be moved, but someone may have given it zones of its own.
+    const shrinksBootstrap = bootstrap && missingFrom(stage.to, bootstrap.locations).length > 0;
+    const effect = {
+      ...moveOfPools(input, governed, zonesOf, stage),
+      ...(shrinksBootstrap && { impact: "removes-nodes" as const }),
+    };
     return updateSteps(managedCluster, [stage], input.state).map(
       (step): StepOf<"update"> => ({ ...step, alsoFor, ...effect }),
     );

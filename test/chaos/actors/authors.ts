@@ -91,7 +91,8 @@ export function createAuthors(context: Context) {
     const [live, ...more] = liveResourcesOf(ledger.declared, ledger.truth(), name);
     if (!live || live.name === name || more.length > 0)
       return later(random.spread(20 * SECOND, 4 * MINUTE), () => renameToLiveName(ledger, name));
-    if (!(await rename(ledger, name, live.name))) return false;
+    // The pools of a pruned cluster that stays are not pruned, so the pool would have two documents.
+    if (ledger.declared.manifests[CLUSTER_DOC]?.pruned || !(await rename(ledger, name, live.name))) return false;
     retired.add(resourceIn(ledger.shape, name));
     recordHandover(ledger, name, live.name);
     return ledger.count("user: renames a pool to its live name");

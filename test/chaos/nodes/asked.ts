@@ -57,11 +57,13 @@ function checkPrune(diary: Diary, pass: Pass, doc: string, shown: () => string) 
   diary.expect(!isSurelyCovered(diary, doc), "a covered rename goes unasked", shown);
 }
 
-function checkExclusion(diary: Diary, pass: Pass, shown: () => string) {
+function checkExclusion(diary: Diary, pass: Pass, doc: string, shown: () => string) {
   if (wasOvertaken(diary, pass, diary.othersUntil)) return;
   const [{ exclusions, expect, now }, { began }] = [diary, pass];
+  // An upgrade that waits for a window would start when that opens.
+  const startsBy = newest(diary)[doc]?.policy.window ? Infinity : now();
   const isInside = exclusions.some(
-    ({ from, to, scope }) => scope === NO_UPGRADES && from - TIMING.skew <= now() && began <= to + TIMING.skew,
+    ({ from, to, scope }) => scope === NO_UPGRADES && from - TIMING.skew <= startsBy && began <= to + TIMING.skew,
   );
   expect(isInside, "an upgrade waits for an exclusion only inside one of the scope NO_UPGRADES", shown);
 }
@@ -77,7 +79,7 @@ export function checkAsked(diary: Diary, statuses: Pick<ResourceStatus, "resourc
       // A step that only prepares another shows that one's reason, and asks for nothing.
       if (step.reason === "RepairNeedsApproval" && step.approvalKey) checkRepair(diary, pass, doc, step, shown);
       if (step.reason === "PruneNeedsApproval") checkPrune(diary, pass, doc, shown);
-      if (step.reason === "InsideExclusion") checkExclusion(diary, pass, shown);
+      if (step.reason === "InsideExclusion") checkExclusion(diary, pass, doc, shown);
     }
   }
 }

@@ -95,7 +95,7 @@ export const createDiary = (surroundings: Surroundings) => ({
   /** By live name. */
   pools: new Map<string, PoolNotes>(),
   /** The exclusions that people have set, each from when GKE showed it and it had begun. */
-  exclusions: [] as { from: number; to: number; scope: string }[],
+  exclusions: [] as { setAt: number; from: number; to: number; scope: string }[],
   /** When the last change by someone else shows, and the last of ours. */
   othersUntil: 0,
   oursUntil: 0,

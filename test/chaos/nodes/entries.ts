@@ -38,7 +38,7 @@ function recordExclusions(diary: Diary, { maintenancePolicy }: Live, endsAt: num
   for (const old of diary.exclusions) old.to = Math.min(old.to, endsAt + diary.readLag);
   for (const one of Object.values<Live>(maintenancePolicy.window.maintenanceExclusions)) {
     const [from, to] = [Math.max(endsAt, Date.parse(one.startTime)), Date.parse(one.endTime)];
-    diary.exclusions.push({ from, to, scope: one.maintenanceExclusionOptions.scope });
+    diary.exclusions.push({ setAt: endsAt, from, to, scope: one.maintenanceExclusionOptions.scope });
   }
 }
 

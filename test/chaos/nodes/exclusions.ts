@@ -9,13 +9,14 @@ export function checkUpgrade(diary: Diary, sent: Sent) {
   const { request, began, calledAt, pool } = sent;
   if (!request.nodeVersion && !request.update?.desiredMasterVersion) return;
   const docs = revisionsIn(diary, began, calledAt).map((each) => (pool ? docOf(each, pool.name) : CLUSTER_DOC));
-  for (const { from, to, scope } of diary.exclusions) {
+  for (const { setAt, from, to, scope } of diary.exclusions) {
     // "Clocks must agree within 5 s."
     const isInside = from + TIMING.skew < began && !wasOvertaken(diary, sent, from) && calledAt + TIMING.skew < to;
     if (scope !== NO_UPGRADES || !isInside) continue;
+    // An approval is "for that exclusion alone". An upgrade that waits for a window asks for it beforehand.
+    const hadWindow = revisionsIn(diary, setAt, from).some((each) => docs.some((doc) => each[doc]?.policy.window));
     diary.expect(
-      // "An approval from before the exclusion does not count."
-      wasApproved(diary, sent, docs, from - TIMING.skew),
+      wasApproved(diary, sent, docs, (hadWindow ? setAt : from) - TIMING.skew),
       "an upgrade inside a NO_UPGRADES exclusion waits for approval",
       () => `${sent.rpc} of ${docs[0]}, in an exclusion since ${new Date(from).toISOString()}`,
     );

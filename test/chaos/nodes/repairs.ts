@@ -28,6 +28,11 @@ function checkRows(diary: Diary, sent: Sent, pool: Live, after: (before: Fields)
     revisionsIn(diary, since, sent.calledAt).some(
       (each) => declaredRowsOf(each[docOf(each, pool.name)]?.spec ?? {})[row] !== undefined,
     );
+  // What was known of a pool goes with its document, and a person then approves the step as an adoption.
+  const wasAdoptedSince = (since: number) =>
+    diary.revisions.some(
+      ({ at, docs: each }) => at > since && docs.every((doc) => !each[doc]) && wasApproved(diary, sent, docs, at),
+    );
   for (const [row, to] of Object.entries(after(before))) {
     const cost = costOf(diary.sim, before, row, to);
     if (!cost) continue;
@@ -39,6 +44,7 @@ function checkRows(diary: Diary, sent: Sent, pool: Live, after: (before: Fields)
     // "On a pool that no pass has seen, the step is no repair."
     else if (theirs.at <= (notesOn(diary, pool.name).seenAt ?? Infinity))
       diary.count("excused: a pool was changed by hand before any pass had seen it");
+    else if (wasAdoptedSince(theirs.at)) diary.count("nodes: a pool was forgotten, and its adoption approved");
     else if (changes.some(({ at }) => wasOvertaken(diary, sent, at)))
       diary.count("excused: a change by hand followed the read");
     else if (revisions.some((each, index) => each[docs[index] ?? ""]?.policy.repair === "all"))

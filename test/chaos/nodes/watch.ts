@@ -96,7 +96,9 @@ export function createWatch(scheduler: Scheduler, verdict: Verdict, readLag: num
     if (!pass) return undefined;
     return ({ written }) => {
       if (!written) return;
-      diaryOf(resource).lastPass = seen.metFault ? undefined : pass;
+      // An intent is stored beside the status of an earlier pass.
+      const isIntent = findingsPutBy(call)?.envelope?.body.includes('"intended"');
+      diaryOf(resource).lastPass = seen.metFault || isIntent ? undefined : pass;
       if (!seen.metFault) rememberPass(diaryOf(resource), pass);
     };
   };

@@ -58,10 +58,12 @@ const followsControlPlane = ({ shown }: Page, { doc, values: { version } }: Step
   shown.some((step) => step.doc === doc && step.rpc === "CreateNodePool") &&
   shown.some((step) => step.rpc === "UpdateCluster" && step.values.version === version);
 
-/** "If ... a rollout holds it again, the autoscaler is switched on as it was." A halt has no preview. */
-const switchesOnAgain = ({ sent, lookedAt }: Page, { doc, values }: Step) =>
-  values[AUTOSCALED] === true &&
-  sent.some((step) => step.doc === doc && step.values[AUTOSCALED] === false && step.endsAt > lookedAt);
+/** "The autoscaler comes back if the deletion is called off or held." A halt, a freeze or a revocation has no preview. */
+function switchesOnAgain({ sent, shown, lookedAt }: Page, { doc, values }: Step) {
+  const isLeaving = shown.some((step) => step.doc === doc && step.rpc === "DeleteNodePool");
+  const switchesOff = (step: Page["sent"][number]) => step.doc === doc && step.values[AUTOSCALED] === false;
+  return values[AUTOSCALED] === true && sent.some((step) => switchesOff(step) && (isLeaving || step.endsAt > lookedAt));
+}
 
 /**
  * "Before a pool is deleted, one update tells it to respect disruption budgets", and "a last update switches its

@@ -84,15 +84,22 @@ function autoscaledGrowth(
   return { needs, steps: [{ ...step, missingLookup, prepares: { kind: "deletePool", pool: old.pool } }] };
 }
 
+/** Whether these steps resize a pool, or change what its size means. Its next size is then worked out after them. */
+export const changesSizing = (steps: Step[]): boolean =>
+  steps.some(
+    ({ kind, paths }) => kind === "resize" || paths.some(meetsAnyOf([["locations"], ["autoscaling", "enabled"]])),
+  );
+
 /** The steps that the successor needs before the old pool goes. Its size is settled last, since its zones may change. */
 export function catchUp(comparison: PoolComparison, successor: ManagedPool, { input }: PoolContext): Partial<Draft> {
   const { managed: old } = comparison;
   if (old.live.status === "STOPPING") return {};
   const settings = keptSettings(comparison, successor, input);
-  if (settings.length > 0 || forcedSizeOf(valuesOf(successor.live)) !== undefined) return { steps: settings };
+  if (changesSizing(settings) || forcedSizeOf(valuesOf(successor.live)) !== undefined) return { steps: settings };
   const { total, needs } = liveNodes(input, old);
   const growth = isAutoscaled(successor.live)
     ? autoscaledGrowth(old, successor, total, input)
     : fixedGrowth(successor, total);
-  return mergeDrafts({ needs }, growth);
+  const steps = [...settings, ...(growth.steps ?? []).map((step): Step => ({ ...step, after: settings }))];
+  return mergeDrafts({ needs }, { ...growth, steps });
 }

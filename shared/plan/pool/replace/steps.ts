@@ -4,9 +4,10 @@ import { sliceHostsOf, startsEmpty, valuesOf } from "../../../fields/hardware.ts
 import { poolNamed } from "../../../fields/observed.ts";
 import type { Difference } from "../../../fields/rule.ts";
 import type { JsonObject } from "../../../spec/json.ts";
+import { clip } from "../../../spec/json.ts";
 import { redactText } from "../../../spec/secrets.ts";
 import { describeTrouble } from "../../../status/health.ts";
-import type { Problem } from "../../../status/resource-status.ts";
+import type { Note, Problem } from "../../../status/resource-status.ts";
 import { stateOf } from "../../core/controller-state.ts";
 import { type Draft, mergeDrafts } from "../../core/draft.ts";
 import type { PlanInput } from "../../core/input.ts";
@@ -21,7 +22,7 @@ import { deletePoolStep } from "../delete.ts";
 import { drainSettingSteps } from "../drain.ts";
 import { isAutoscaled, liveNodes, nodeEffect, resizeStep, zoneCount } from "../nodes.ts";
 import { draftPoolUpdates } from "../update.ts";
-import { catchUp, differencesOf, undoneByRetiring } from "./catch-up.ts";
+import { catchUp, changesSizing, differencesOf, undoneByRetiring } from "./catch-up.ts";
 import { successorName } from "./names.ts";
 import { type ReplacementFacts, replacementPhase } from "./phases.ts";
 import { draftSuccessor, unreachableProblems } from "./successor.ts";
@@ -83,15 +84,23 @@ function withoutRepairs({ managed, mutable }: PoolComparison, { state }: PlanInp
   return mutable.filter(({ path }) => !awaiting.includes(path));
 }
 
+/** Names the declared values that a successor starts without. An autoscaler that stays on also keeps the size open. */
+function carriedNote({ managed, mutable }: PoolComparison, given: Difference[]): Note[] {
+  const paths = mutable.filter((difference) => !given.includes(difference)).map(({ path }) => path.join("."));
+  const size = paths.includes("autoscaling.enabled") && managed.desired.nodeCount !== undefined ? ["nodeCount"] : [];
+  const message =
+    `Its successor is created without the declared ${clip([...paths, ...size].join(", "), 300)}, since someone changed ` +
+    "that in GKE. The steps that put it back come afterwards, and wait for approval where they cost nodes or pods.";
+  return paths.length > 0 ? [{ resource: managed.document.resource, message }] : [];
+}
+
 function build(comparison: PoolComparison, context: PoolContext): Partial<Draft> {
   const { managed, immutable } = comparison;
   const problems = unreachableProblems(comparison, context);
   if (problems.length > 0)
     return mergeDrafts({ problems }, draftPoolUpdates({ ...comparison, immutable: [] }, context));
-  const { step, ...findings } = draftSuccessor(
-    { ...comparison, mutable: withoutRepairs(comparison, context.input) },
-    context,
-  );
+  const mutable = withoutRepairs(comparison, context.input);
+  const { step, ...findings } = draftSuccessor({ ...comparison, mutable }, context);
   if (!step) return findings;
   const repairs = changeByOthers(
     context.input.state,
@@ -111,7 +120,7 @@ function build(comparison: PoolComparison, context: PoolContext): Partial<Draft>
         context,
       ),
     ],
-    notes: [{ resource: step.resource, message }, ...(findings.notes ?? [])],
+    notes: [{ resource: step.resource, message }, ...carriedNote(comparison, mutable), ...(findings.notes ?? [])],
   };
 }
 
@@ -195,7 +204,7 @@ function draftPhase(
     }),
   );
   return {
-    steps: growth.length > 0 ? steps : thenShrink(steps, successor.managed, context),
+    steps: changesSizing(growth) ? steps : thenShrink(steps, successor.managed, context),
     needs,
     notes: [{ resource, message: `Pool ${managed.pool} is being replaced by ${name}.` }],
   };
