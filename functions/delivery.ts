@@ -9,7 +9,7 @@ export interface Delivery {
   attributes: Record<string, string>;
   /** Epoch milliseconds. */
   publishedAt?: number;
-  /** The id of the subscription that pushed it. */
+  /** The id of the subscription that pushed the message. */
   subscription?: string;
 }
 

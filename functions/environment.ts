@@ -10,7 +10,7 @@ export const ENTRY_POINTS = ["reconcile", "onSpecWrite", "onGkeEvent", "sweep", 
 export type EntryPoint = (typeof ENTRY_POINTS)[number];
 
 interface Variable {
-  /** The entry points that refuse to start without it. */
+  /** The entry points that refuse to start without the variable. */
   requiredBy: readonly EntryPoint[];
   expected: string;
   accepts(value: string): boolean;
@@ -54,7 +54,7 @@ export const VARIABLES = {
   },
   GKER_WORK_TOPIC: topic,
   GKER_SWEEP_TOPIC: topic,
-  /** It switches notices on. */
+  /** Setting this variable switches notices on. */
   GKER_NOTICES_TOPIC: topic,
   GKER_WEBHOOKS: {
     requiredBy: ["notify"],
@@ -98,7 +98,7 @@ export interface Environment {
   settings: Settings;
   /** Project ids by project number. */
   projectIds: Map<string, string>;
-  /** By the id of the subscription that serves each. */
+  /** Webhooks, by the id of the subscription that serves each. */
   webhooks: Map<string, { format: Webhook["format"]; file: string }>;
 }
 

@@ -11,7 +11,7 @@ import { type Delivery, parseObject, parseTime } from "./delivery.ts";
 export interface Report extends Pick<HistoryEntry, "kind" | "message" | "actor" | "operation"> {
   at?: number;
   requeues: boolean;
-  /** It says no more than that its operation has started, or has succeeded. */
+  /** The report says no more than that its operation has started, or has succeeded. */
   only?: "started" | "succeeded";
 }
 
@@ -107,7 +107,7 @@ function readNotification(id: ResourceId | undefined, type: string, payload: Jso
     kind: "GkeNotice",
     message: NOTIFICATIONS.get(type)?.(payload) ?? `GKE sent a notification of type ${type}`,
     operation: text(payload, "operation") || undefined,
-    // A notification may come both from GKE and through the log sink. With the payload's time, both make one entry.
+    // A notification may come both from GKE and through the log sink. The payload's time makes them one entry.
     at: parseTime(payload.operationStartTime) ?? parseTime(payload.endTime) ?? loggedAt,
     requeues: true,
     only: milestoneIn(type, payload),

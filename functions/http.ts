@@ -52,8 +52,8 @@ const DOCUMENT_EVENT = protobuf.Type.fromJSON("DocumentEventData", {
 });
 
 /**
- * The trigger's one type of event, `written`, covers deletions too. The difference only words an entry of history, so
- * a payload that is missing or cannot be decoded passes for a write, and still wakes the cluster.
+ * The trigger's one type of event, `written`, covers deletions too. The difference affects only the wording of an entry
+ * of history, so a payload that is missing or cannot be decoded passes for a write, and still wakes the cluster.
  */
 function isDeletion(payload: Buffer = Buffer.of()): boolean {
   try {
@@ -77,7 +77,7 @@ function readSpecWrite(event: CloudEvent<Buffer> | undefined): SpecWrite | undef
   };
 }
 
-/** It takes one parameter: with two, the framework would wait for a callback. */
+/** The returned function takes one parameter: with two, the framework would wait for a callback. */
 export function specWriteFunction(
   log: Log,
   handle: (write: SpecWrite) => Promise<void>,

@@ -12,7 +12,7 @@ import { pushFunction, specWriteFunction } from "./http.ts";
 import { handleNotice } from "./notify.ts";
 import type { GkeEventPorts } from "./on-gke-event.ts";
 
-// Cloud Logging reads `severity`, `message` and `time`. Writes are synchronous, as the CPU stops with the answer.
+// Cloud Logging reads `severity`, `message` and `time`. Writes are synchronous, as the CPU stops once we answer.
 const logger = pino(
   {
     base: undefined,

@@ -44,7 +44,7 @@ function causeOf(error: unknown): string {
   return [(cause as NodeJS.ErrnoException | undefined)?.code, code].find((each) => typeof each === "string") ?? name;
 }
 
-/** It throws, to get the notice again, unless the webhook took it or refused it for good. */
+/** Throws, so that Pub/Sub delivers the notice again, unless the webhook took the notice or refused it for good. */
 export async function handleNotice(
   { webhook, log, deadline = DEADLINE, gap = GAP }: { webhook: Webhook; log: Log; deadline?: number; gap?: number },
   delivery: Delivery,

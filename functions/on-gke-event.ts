@@ -19,7 +19,7 @@ import { type GkeEvent, type ProjectIdOf, readGkeEvent, type Report } from "./gk
 
 export type GkeEventPorts = Pick<Ports, "store" | "queue" | "clock" | "log"> & { projectIdOf?: ProjectIdOf };
 
-/** The record comes first, so that the rollouts that are woken find it. A repeat wakes them again. */
+/** The eviction is recorded first, so that the rollouts that are woken find it. A repeated message wakes them again. */
 async function reportEviction({ store, queue }: GkeEventPorts, cluster: string, eviction: Eviction): Promise<void> {
   await recordEviction(store, cluster, eviction);
   const controls = await readValue(store, CONTROLS, cluster);
@@ -29,7 +29,7 @@ async function reportEviction({ store, queue }: GkeEventPorts, cluster: string, 
   for (const name of strategies) await queue.publish({ resource: strategyResource(name) });
 }
 
-/** The write of ours whose start or success a report only repeats. The pass puts both in the history. */
+/** The write of ours whose start or success a report only repeats. The pass already puts both events in the history. */
 async function echoedWrite(
   store: Store,
   cluster: string,

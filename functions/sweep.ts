@@ -15,7 +15,7 @@ function readSweep(data: string): SweepMessage | undefined {
   return typeof request === "string" ? { project, request } : { project };
 }
 
-/** Notices come after the work that matters more, and their failure does not repeat it. The next tick is their retry. */
+/** Notices come after the work that matters more, which is not repeated if they fail. The next tick retries them. */
 async function ifNoticesAreOn({ settings, log }: Ports, work: () => Promise<void>): Promise<void> {
   if (!settings.notices) return;
   await work().catch((error: unknown) =>

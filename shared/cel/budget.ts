@@ -14,7 +14,7 @@ export function spend(steps: number): void {
   if (left < 0) throw new Error(OVER);
 }
 
-/** A list may hold another many times over, so it is paid for as it is walked. */
+/** A list may hold the same inner list many times over, so each value is charged for as the walk reaches it. */
 export function charge<T>(value: T): T {
   spend(typeof value === "string" || value instanceof Uint8Array ? 1 + (value.length >> 4) : 1);
   if (value instanceof Optional && value.hasValue()) charge(value.value());

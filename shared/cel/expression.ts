@@ -6,7 +6,7 @@ import { inspect } from "./inspect.ts";
 import { asCluster, asPool, environmentOf, Undecided } from "./messages.ts";
 import { rewrite } from "./rewrite.ts";
 
-/** `error`: it could not be worked out, as for a key that a map lacks. That is never a pass. */
+/** `error`: the expression could not be worked out, as for a key that a map lacks. That never counts as `met`. */
 export type Verdict = { result: "met" } | { result: "broken"; error?: string } | { result: "unknown"; path: string };
 
 export type Expression = (cluster: JsonObject, pool?: JsonObject) => Verdict;

@@ -8,10 +8,12 @@ import type { Kind } from "../spec/names.ts";
 import { charge } from "./budget.ts";
 import { matches } from "./patterns.ts";
 
-/** With this key, a cluster or pool does not exist yet, and GKE will choose whatever it does not hold. */
+/** With this key, a cluster or pool does not exist yet, and GKE will choose each value that the object lacks. */
 export const TO_BE_CREATED = "\0new";
 
-/** Thrown where an expression reads such a value. CEL's `&&` and `||` pass over it if their other side decides. */
+/**
+ * Thrown at a value that GKE has yet to choose. CEL's `&&` and `||` pass over the error if their other side decides.
+ */
 export class Undecided extends Error {}
 
 const HELD = Symbol("held");

@@ -11,7 +11,7 @@ const engine = (): typeof RE2JS => createRequire(import.meta.url)("re2js").RE2JS
 
 const BACKTRACKING_MS = 250;
 
-/** Lookarounds and backreferences are not RE2. Only a script can be stopped by a timeout. */
+/** Lookarounds and backreferences are not RE2. Their match runs as a script, since a timeout can stop only a script. */
 function backtracking(pattern: RegExp): Matcher {
   const script = new Script("pattern.test(text)");
   return (text) => {

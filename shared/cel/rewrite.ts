@@ -1,7 +1,7 @@
 /** The expression that is evaluated in place of a rule's own: with its budget, RE2, and a `has()` that knows messages. */
 import type { ASTNode } from "@marcbachmann/cel-js";
 
-/** The first argument of these is the name of a variable. */
+/** The first argument of these macros is the name of a variable. */
 export const LOOPS = ["all", "exists", "exists_one", "filter", "map"];
 
 /** `presenceTests` are the `has()` of a message's field, which the library would always find set. */

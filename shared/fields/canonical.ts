@@ -20,7 +20,7 @@ export interface Canonical {
   send?: (text: string) => string | string[];
   /** Whether the text that GKE holds meets the text that was declared. */
   meets?: (want: string, have: string) => boolean;
-  /** What it means when GKE returns nothing, if not the type's zero. */
+  /** The value that is meant when GKE returns nothing, if that is not the type's zero. */
   absent?: Json;
   /** `""`, 0 or UNSPECIFIED is a setting here. Elsewhere they leave the choice to GKE. */
   zeroIsSet?: true;

@@ -86,7 +86,7 @@ const pruneAll = (spec: JsonObject, paths: (string | false)[]): JsonObject =>
 
 const PICKED_BY_GKE = /^10\..*\/14$/;
 
-/** A range that GKE named is one that it made, and a cluster made anew would get another. */
+/** A range with a name of GKE's choosing was made by GKE, and a cluster made anew would get another range. */
 function madeRanges(live: JsonObject): (string | false)[] {
   const named = (range: string): string => textOf(getAt(live, `ipAllocationPolicy.${range}SecondaryRangeName`));
   const isMade = (range: string): boolean => /^(gke-.*-(pods|services)-[0-9a-f]{8})?$/.test(named(range));
@@ -167,7 +167,7 @@ export function clusterSpec(cluster: string, live: JsonObject): JsonObject {
     getAt(live, `${IP_ENDPOINTS}.enabled`) === false && `${IP_ENDPOINTS}.authorizedNetworksConfig`,
     ...(isAutopilot(live) ? AUTOPILOT_DECIDES : []),
   ]);
-  // Without a channel beside it, GKE would choose one by the version.
+  // Given a version and no channel, GKE would choose a channel by the version.
   const version = textOf(live.currentMasterVersion) && minorName(minorOf(textOf(live.currentMasterVersion)));
   return {
     ...(version && { version }),
@@ -191,7 +191,7 @@ function inherited(cluster: JsonObject): Defaults {
   return Object.fromEntries(Object.entries(values).filter((entry): entry is [string, Json] => entry[1] !== undefined));
 }
 
-/** Its version is left out while it is its control plane's, unless `keepsVersion`. */
+/** The pool's version is left out while its minor is the control plane's, unless `keepsVersion`. */
 export function poolSpec(live: JsonObject, cluster: JsonObject, keepsVersion = false): JsonObject {
   const untainted = withoutTaints(baseOf("NodePool", live), (key) => isSystemTaint(key, live));
   const base = withoutOutputs(specMessage("NodePool"), withoutSecrets(untainted));

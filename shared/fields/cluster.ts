@@ -44,7 +44,7 @@ const maintenance = ({ value, live }: UpdateInput): JsonObject => ({
 const upgrades: Rules = {
   releaseChannel: update("desiredReleaseChannel", "none"),
   gkeAutoUpgradeConfig: update("gkeAutoUpgradeConfig"),
-  // It travels in each minor upgrade of the control plane, and is never compared.
+  // This field travels in each minor upgrade of the control plane, and is never compared.
   rollbackSafeUpgrade: { class: "steered", rpc: "UpdateCluster", impact: "none" },
   version: { class: "steered", rpc: "UpdateCluster", impact: "restarts-control-plane" },
   minPatches: { class: "steered", rpc: "UpdateCluster", impact: "restarts-control-plane" },
@@ -57,7 +57,7 @@ const services = ({ next }: UpdateInput): JsonObject => ({
   desiredMonitoringService: next("monitoringService") ?? TELEMETRY[1].on,
 });
 
-/** Switching the logs of a control plane component on or off restarts it. */
+/** Switching a control plane component's logs on or off restarts the control plane. */
 function loggingImpact({ from, to }: Difference): Impact {
   const changed = [...missingFrom(from, to), ...missingFrom(to, from)];
   return changed.every((name) => name === "SYSTEM_COMPONENTS" || name === "WORKLOADS")
@@ -143,7 +143,10 @@ function networkPolicy({ value }: UpdateInput): JsonObject {
 
 const GOOGLE_ACCESS = `${AUTHORIZED_NETWORKS}.gcpPublicCidrsAccessEnabled`;
 
-/** Access from Google's public addresses is on by default, and recorded clients close it with the public endpoint. */
+/**
+ * Access from Google's public addresses is on by default. In recorded requests, other clients close that access when
+ * they close the public endpoint.
+ */
 function endpoints({ next, value, desired, differences }: UpdateInput): JsonObject {
   const isPublic = `${IP_ENDPOINTS}.enablePublicEndpoint`;
   const closes = changesAt(differences, isPublic) && next(isPublic) === false;

@@ -28,13 +28,13 @@ export const CLUSTER_DEFAULTS: Defaults = {
   "rbacBindingConfig.enableInsecureBindingSystemUnauthenticated": true,
 };
 
-/** Where a cluster with private nodes starts otherwise. */
+/** The defaults that differ for a cluster with private nodes. */
 export const PRIVATE_DEFAULTS: Defaults = {
   [`${AUTHORIZED_NETWORKS}.gcpPublicCidrsAccessEnabled`]: false,
   [`${AUTHORIZED_NETWORKS}.privateEndpointEnforcementEnabled`]: true,
 };
 
-/** Autopilot decides these, whatever it shows for them. */
+/** Autopilot decides these, whatever values GKE reports for them. */
 export const AUTOPILOT_DECIDES = [
   "addonsConfig.dnsCacheConfig",
   "addonsConfig.gcePersistentDiskCsiDriverConfig",

@@ -8,11 +8,11 @@ import { gpuSlotsOf, seriesOf, sliceHostsOf, startsEmpty, takesItsDisk, type Val
 interface Dependency {
   values: string[];
   on: string[];
-  /** Whether the values still fit after a change of what they depend on. Without it, they always do. */
+  /** Whether the values still fit after a change of what they depend on. Without `fits`, they always do. */
   fits?: (after: Values, before: Values) => boolean;
-  /** An update in place can leave the values out. Any other stays on the pool, since GKE cannot unset it. */
+  /** An update in place can leave the values out. Any other value stays on the pool, since GKE cannot unset it. */
   unsent?: true;
-  /** It holds only for some pools. */
+  /** The dependency holds only for some pools. */
   when?: (pool: Values) => boolean;
 }
 

@@ -44,7 +44,7 @@ const GPUS: Record<string, number> = {
   "g4-standard-384": 8,
 };
 
-/** It is the same for two machine types that take the same `accelerators`. */
+/** The result is the same for two machine types that take the same `accelerators`. */
 export function gpuSlotsOf(pool: Values): string {
   const [type, series] = [typeOf(pool), seriesOf(pool)];
   if (/^g\d/.test(series)) return `${series} × ${GPUS[type] ?? 1}`;
@@ -62,5 +62,5 @@ export function sliceHostsOf(pool: Values): number | undefined {
 export const startsEmpty = (pool: Values): boolean =>
   pool("config.flexStart") === true || pool("queuedProvisioning.enabled") === true;
 
-/** The size that GKE creates the pool with, where it takes no other. */
+/** The size that GKE creates the pool with, where GKE accepts no other size. */
 export const forcedSizeOf = (pool: Values): number | undefined => (startsEmpty(pool) ? 0 : sliceHostsOf(pool));

@@ -5,7 +5,7 @@ import { getAt, isEmptyObject, type Json, type JsonObject, listOf, objectOf, typ
 import type { Kind } from "../spec/names.ts";
 import { canonicalOf } from "./canonical.ts";
 
-/** `*` matches any text. Not a regular expression, whose time a pattern with many stars could blow up. */
+/** `*` matches any text. No regular expression is used, since a pattern with many stars could make one very slow. */
 function globMatches(pattern: string, text: string): boolean {
   const [first = "", ...parts] = pattern.split("*");
   const last = parts.pop();

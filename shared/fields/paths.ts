@@ -35,7 +35,7 @@ function collect(message: Message, block: JsonObject, parent: Path): PathValue[]
   });
 }
 
-/** The value of a taint's key is the list of the taints that have it. */
+/** The value of a taint's key is the list of the taints with that key. */
 export const valuesIn = (kind: Kind, spec: JsonObject): PathValue[] => collect(specMessage(kind), spec, []);
 
 const isTaint = ({ path, value }: PathValue): boolean => path.at(-2) === "taints" && Array.isArray(value);

@@ -33,7 +33,7 @@ const lifecycle: Rules = {
   ...createOnly("", "name", "initialNodeCount", "bestEffortProvisioning"),
   ...immutable("", "maxPodsConstraint", "placementPolicy"),
   management: via("SetNodePoolManagement", management, "none"),
-  // Before anything that recreates nodes, since these say how that is done.
+  // These settings are sent before anything that recreates nodes, since they say how nodes are recreated.
   upgradeSettings: updatePool(upgradeSettings, "none"),
   nodeDrainConfig: updatePool("nodeDrainConfig", "unknown"),
   maintenancePolicy: updatePool("maintenancePolicy", "unknown"),

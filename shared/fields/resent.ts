@@ -27,7 +27,7 @@ const ONLY_WHEN_CHANGED: { paths: string[]; when?: (cluster: JsonObject, differe
     ),
   },
   { paths: below("securityPostureConfig", "mode", "vulnerabilityMode") },
-  // Terraform's provider and gcloud both leave it out.
+  // Terraform's provider and gcloud both leave this block out.
   { paths: [AUTOPROVISIONING] },
   // "Overriding Autopilot autoscaling settings is not allowed", even with Autopilot's own values.
   {
@@ -43,7 +43,10 @@ const ONLY_WHEN_CHANGED: { paths: string[]; when?: (cluster: JsonObject, differe
     ],
     when: isAutopilot,
   },
-  // GKE reports these while authorized networks are off, and neither client sends them then, or to switch those on.
+  /**
+   * GKE reports these while authorized networks are off. Neither gcloud nor Terraform's provider sends them then, or in
+   * the request that switches authorized networks on.
+   */
   {
     paths: below(AUTHORIZED_NETWORKS, "gcpPublicCidrsAccessEnabled", "privateEndpointEnforcementEnabled"),
     when: (cluster, differences) => !getAt(cluster, AUTHORIZING) || changesAt(differences, AUTHORIZING),

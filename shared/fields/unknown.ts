@@ -2,7 +2,7 @@
 import type { Message } from "../spec/descriptor.ts";
 import { isObject, type JsonObject, listOf, objectOf } from "../spec/json.ts";
 
-/** Their paths, without the positions in lists. A path stands once for each value. */
+/** The paths of the unknown settings, without the positions in lists. A path stands once for each value. */
 function unknownIn(message: Message, value: JsonObject, parent = ""): string[] {
   return Object.entries(value).flatMap(([name, held]) => {
     const field = message.fields.get(name);
@@ -14,7 +14,7 @@ function unknownIn(message: Message, value: JsonObject, parent = ""): string[] {
   });
 }
 
-/** Says which of them `after` would lack, if any. */
+/** Says which unknown settings of `before` are missing from `after`, if any. */
 export function unknownLoss(message: Message, before: JsonObject, after: JsonObject): string | undefined {
   const had = unknownIn(message, before);
   const kept = had.length > 0 ? unknownIn(message, after) : [];

@@ -18,7 +18,7 @@ export const readFleetObjects = (store: Store, kind: FleetKind): Promise<StoredO
 export const readStrategies = (store: Store): Promise<StoredObject<Strategy>[]> => readObjects(store, STRATEGY);
 export const readRules = (store: Store): Promise<StoredObject<Rule>[]> => readObjects(store, RULE);
 
-/** Without an object, the stored one is removed. False if that is no longer of this `version`. */
+/** Without an object, the stored one is removed. False if the stored one no longer has this `version`. */
 export const writeFleetObject = (
   store: Store,
   { kind, name }: { kind: FleetKind; name: string },
@@ -31,7 +31,7 @@ export const writeFleetObject = (
     put: [object ? put(KINDS[kind], name, object) : remove(KINDS[kind], name), history],
   });
 
-/** The given ones, and the stored ones that they do not replace. */
+/** The given objects, and the stored objects that none of them replaces. */
 export const laidOver = <T extends FleetObject>(stored: T[], given: T[]): T[] => [
   ...stored.filter(({ name }) => !given.some((each) => each.name === name)),
   ...given,

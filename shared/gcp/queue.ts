@@ -4,7 +4,7 @@ import { CODE, codeOf } from "./clients/errors.ts";
 import { logProbe } from "./logging.ts";
 
 export interface QueueNames {
-  /** Full names. */
+  /** The topics' full names. */
   workTopic: string;
   sweepTopic: string;
   noticesTopic: string;

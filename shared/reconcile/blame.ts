@@ -35,7 +35,7 @@ const callsUndoneBy = ({ kind, rpc }: Step): string[] =>
 
 const nameIn = (entry: HistoryEntry | undefined): string | undefined => entry?.actor?.slice(0, 120);
 
-/** Adds the names to the fields that were just stopped for being reverted, and to the changes that await a repair. */
+/** Adds who was behind each field that was just stopped for being reverted, and each change that awaits a repair. */
 export async function blame(
   store: Store,
   cluster: string,
@@ -76,8 +76,8 @@ export async function blame(
 }
 
 /**
- * A write that no read has shown was either ignored by GKE or undone at once. Only the audit log tells them apart, and
- * one that was undone must not simply be sent again.
+ * A write that no read has shown was either ignored by GKE or undone at once. Only the audit log tells the two cases
+ * apart, and a write that was undone must not simply be sent again.
  */
 export async function noteUndoneWrites(
   store: Store,

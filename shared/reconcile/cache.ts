@@ -20,7 +20,7 @@ export type Cache = <T>(
 
 export const NO_CACHE: Cache = (_kind, _name, _maxAge, ask) => ask();
 
-/** `memory` spares a long-lived caller reads of the store, and keeps the answers of one who may not write to it. */
+/** `memory` spares a long-lived caller reads of the store, and keeps the answers of a caller that may only read. */
 export function cacheIn(
   store: Store,
   clock: Clock,

@@ -31,13 +31,13 @@ export type RetryPolicy = "wait" | "reread" | "retry" | "throttled" | "slow" | "
 export interface ErrorRule {
   reason: Reason;
   action: RetryPolicy;
-  /** It matches when every one of these that it has matches. */
+  /** The rule matches when each of `codes`, `text` and `rpc` that it has matches. */
   codes?: number[];
   text?: Pick<RegExp, "test">;
-  /** The write that met it. */
+  /** The write that met the error. */
   rpc?: RegExp;
   remedy?: string;
-  /** It holds every step of the cluster, not only the one that met it. */
+  /** The error makes every step of the cluster wait, not only the step that met it. */
   clusterWide?: true;
   /** The write may have been carried out all the same. */
   inDoubt?: true;
@@ -97,7 +97,7 @@ const RULES: ErrorRule[] = [
   { reason: "NodesAwaitRecreation", action: "wait", text: /requires recreation/i },
   { reason: "Conflict", action: "reread", text: /fingerprint|\betag\b|resource_? ?version/i },
   { reason: "Conflict", action: "reread", codes: [CODE.ABORTED, CODE.ALREADY_EXISTS] },
-  // These two have no precondition but their token, however GKE words it.
+  // These two calls have no precondition but their fingerprint or resource version, however GKE words the error.
   { reason: "Conflict", action: "reread", codes: [CODE.FAILED_PRECONDITION], rpc: /^Set(Labels|MaintenancePolicy)$/ },
   shortage("QuotaExceeded"),
   shortage("Stockout"),
@@ -150,7 +150,7 @@ const RULES: ErrorRule[] = [
   { ...REJECTED, codes: [CODE.NOT_FOUND], text: /network|\bkey|account|topic|dataset|reservation|image/i },
   // What we wrote to has gone since we read it.
   { reason: "Conflict", action: "reread", codes: [CODE.NOT_FOUND], rpc: /./ },
-  // The state that it objects to can change without the spec.
+  // The state that GKE objects to can change without the spec.
   {
     reason: "RejectedByGke",
     action: "slow",

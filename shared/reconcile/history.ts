@@ -45,8 +45,9 @@ const byNewest = (a: HistoryEntry, b: HistoryEntry): number => b.at - a.at || ra
 export const CLOCK_SKEW = 5 * 60_000;
 
 /**
- * `gker` leaves two entries for each document: its own and the trigger's. Each of the first kind takes in the nearest
- * of the second, with Firestore's time and actor. They pair one to one, so an edit in the Firestore console is left over.
+ * A write by `gker` leaves two entries for each document: `gker`'s own and the trigger's. Each of `gker`'s is merged
+ * with the nearest of the trigger's, and takes Firestore's time and actor from it. Entries pair one to one, so the
+ * entry for an edit in the Firestore console is left over.
  */
 export function mergeSpecWrites(newestFirst: HistoryEntry[]): HistoryEntry[] {
   const isTrigger = ({ kind, message }: HistoryEntry): boolean =>
@@ -66,7 +67,7 @@ export function mergeSpecWrites(newestFirst: HistoryEntry[]): HistoryEntry[] {
   return [...merged.reverse(), ...[...unpaired.values()].flat()].sort(byNewest);
 }
 
-/** A subject's last `limit` entries, newest first, less those that cannot be read. `isAll`: it has no older ones. */
+/** A subject's last `limit` entries, newest first, less those that cannot be read. `isAll`: none is older. */
 export async function readHistoryPage(
   store: Store,
   subject: string,

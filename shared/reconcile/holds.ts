@@ -27,7 +27,7 @@ export function withHolds(controls: Controls, holds: Hold[]): Controls {
   return { ...controls, holds: holding.length > 0 ? holding : undefined };
 }
 
-/** The holds that have lost paths, and whose rollouts must hear of it. One that is over and arrived has no need to. */
+/** The holds that have lost paths, and whose rollouts must be told. A hold that is `done` is left out. */
 export const shrunk = (before: Hold[] = [], after: Hold[]): Hold[] =>
   before.filter(
     ({ rollout, admission, changes }) =>
@@ -51,7 +51,10 @@ export function rearmed(controls: Controls, { cluster, rollout, revision, change
 const strategiesOf = (holds: Pick<Hold, "strategy">[]): string[] =>
   [...new Set(holds.map(({ strategy }) => strategy))].map(strategyResource);
 
-/** Asks for a round of these holds' rollouts. An open rollout always has a `dueAt`, so a lost message only delays it. */
+/**
+ * Asks for a round of these holds' rollouts. An open rollout always has a `dueAt`, so a lost message only delays the
+ * round.
+ */
 export async function wakeRolloutsNow({ queue }: Pick<Ports, "queue">, holds: Pick<Hold, "strategy">[]): Promise<void> {
   await Promise.allSettled(strategiesOf(holds).map((resource) => queue.publish({ resource })));
 }
@@ -68,7 +71,10 @@ export async function wakeRolloutsSoon(
   );
 }
 
-/** Deletes what an edit in the Firestore console has voided, so that it cannot count again. False if there is nothing. */
+/**
+ * Deletes the held paths that an edit in the Firestore console has voided, so that they cannot count again. False if
+ * there are none.
+ */
 export async function dropVoid(
   ports: Ports,
   cluster: string,
@@ -105,7 +111,10 @@ export async function recordWritten(store: Store, cluster: string, byRollout: Ma
 const progressIn = ({ progress }: ClusterRecord, { rollout }: Hold): RolloutProgress | undefined =>
   progress?.find((each) => each.rollout === rollout);
 
-/** The standing that a rollout takes for granted while it does not read the cluster. None if it reads it each round, or never. */
+/**
+ * The standing that a rollout assumes for a cluster while it does not read that cluster. None if the rollout reads the
+ * cluster in every round, or never.
+ */
 function assumedStanding({ admission }: Hold): RolloutProgress["standing"] | undefined {
   if (admission.kind === "arrived") return "done";
   return admission.kind === "done" || ("turn" in admission && admission.turn === "now") ? undefined : "gated";
@@ -124,7 +133,9 @@ function hasNews(hold: Hold, before: ClusterRecord, after: ClusterRecord): boole
   );
 }
 
-/** It is stored with the cluster's record, so that a rollout cannot miss harm to a cluster that it no longer reads. */
+/**
+ * News is stored with the cluster's record, so that a rollout cannot miss harm to a cluster that it no longer reads.
+ */
 export const newsFor = (
   cluster: string,
   { holds = [] }: Controls,
@@ -136,7 +147,7 @@ export const newsFor = (
     .filter((hold) => assumedStanding(hold) && hasNews(hold, before, after))
     .map((hold) => putNews(hold, cluster, "progress", now));
 
-/** Wakes the rollouts that have something to learn from the pass. Harm does not wait. */
+/** Wakes the rollouts that have something to learn from the pass. After harm, they are woken at once. */
 export async function tellRollouts(
   ports: Ports,
   { holds = [] }: Controls,
@@ -144,7 +155,7 @@ export async function tellRollouts(
   after: ClusterRecord,
 ): Promise<void> {
   const [wasWriting, isWriting] = [before, after].map(({ state }) => state.writes.some(isUnderWay));
-  // A cluster that was stopped in mid-operation keeps its place until that ends.
+  // A cluster that was stopped in mid-operation keeps its place until the operation ends.
   const concerned = holds.filter(
     (hold) =>
       hasNews(hold, before, after) ||

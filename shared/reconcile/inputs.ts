@@ -13,7 +13,7 @@ import { inheritedPauses } from "./fleet-pauses.ts";
 /** What people have said about one cluster. */
 export interface Inputs {
   specs: StoredSpec[];
-  /** The cluster's own, with the pauses that it inherits from the fleet. */
+  /** The cluster's own controls, with the pauses that it inherits from the fleet. */
   controls: Controls;
   controlsVersion: string | undefined;
   inherited: Pause[];

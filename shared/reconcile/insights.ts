@@ -23,7 +23,7 @@ export function whyUnreadable(service: keyof typeof SERVICES, project: string, e
   if (/quota project/i.test(message))
     return `${service} needs a quota project: run \`gcloud auth application-default set-quota-project ${project}\``;
   if (code !== CODE.PERMISSION_DENIED) return `${service} could not be read: ${clip(message, 200).replace(/\.$/, "")}`;
-  // With a person's credentials, Google looks at their quota project, and names it.
+  // With a person's credentials, Google checks that person's quota project, and names it in the error.
   const named = /in project ([-\w.:]+) before/.exec(message)?.[1] ?? project;
   return isApiDisabled(`${reason} ${message}`)
     ? `${service}'s API is off: run \`gcloud services enable ${api}.googleapis.com --project ${named}\``

@@ -14,7 +14,7 @@ import type { LogEntry, Ports } from "./ports.ts";
  * does without it.
  */
 export interface Lease {
-  /** Counted from the start of the pass, so that nothing is sent on an older reading than the lease is long. */
+  /** The lease's end. It counts from the start of the pass, so that no write rests on a read older than one lease. */
   until: number;
   /** What was last read or written. */
   record(): ClusterRecord;
@@ -42,7 +42,10 @@ export function logEvents({ log }: Ports, events: PassEvent[]): void {
   }
 }
 
-/** Each plan takes `deleting` from the document again. If it were stored, a document that turned invalid would keep it. */
+/**
+ * Each plan takes `deleting` from the document again. If the phase were stored, a document that turned invalid would
+ * stay in it.
+ */
 function withoutDeleting(record: ClusterRecord): ClusterRecord {
   const state = mapResources(record.state, (held) =>
     held.lifecycle.phase === "deleting" ? { ...held, lifecycle: { phase: held.lifecycle.ownership } } : held,

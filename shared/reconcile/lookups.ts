@@ -18,10 +18,10 @@ export interface Lookups {
   deprecations(parent: string): Promise<Kept<Deprecation[]>>;
   upgradeInfo(cluster: string): Promise<Lookup<JsonObject>>;
   groupSize(url: string): Promise<Lookup<number>>;
-  /** By a full name, of which only the type counts. */
+  /** Takes a machine type's full name. The answer depends only on the type, and not on the project or zone. */
   machineSize(name: string): Promise<Lookup<MachineSize>>;
   region(name: string): Promise<Lookup<JsonObject>>;
-  /** Each gives nothing if this caller does not read the cluster now. The plan then goes on asking for it. */
+  /** These two give nothing if this caller does not read the cluster now. The plan then goes on asking for them. */
   workloads?: (input: PlanInput, planned: Plan) => Promise<Lookup<Snapshot>> | Lookup<Snapshot>;
   readiness?: (input: PlanInput) => Promise<Lookup<Readiness>>;
 }
@@ -58,7 +58,10 @@ export function lookupsOn(
   };
 }
 
-/** Of the functions, only `reconcile` may read a cluster's Kubernetes API. A snapshot is large, so it takes the lease. */
+/**
+ * Of the functions, only `reconcile` may read a cluster's Kubernetes API. A snapshot is large, so the pass takes the
+ * lease before it reads one.
+ */
 export const passLookups = (gke: Gke, cache: Cache, takeLease: () => Promise<boolean>): Lookups => ({
   ...lookupsOn(gke, cache),
   workloads: async (input, { steps }) =>

@@ -10,7 +10,7 @@ import type { Gke } from "./ports.ts";
 /** `e2-medium` of `projects/P/zones/Z/machineTypes/e2-medium`. */
 export const typeIn = (name: string): string => name.split("/machineTypes/").slice(1).join();
 
-/** A type's size does not change. The age only ends a wrong answer. */
+/** A type's size does not change. A cached size expires only so that a wrong one does not last. */
 const SIZE_AGE = 30 * DAY;
 
 export function readMachineSize(

@@ -14,10 +14,10 @@ import type { Told } from "../store/schemas/notices.ts";
 import { putNotice, toTell } from "./outbox.ts";
 import type { Ports } from "./ports.ts";
 
-/** What makes it the same need as before. Values are left out, since they may change while the need stays. */
+/** What makes a need the same as an earlier one. Values are left out, since they may change while the need stays. */
 function identityOf({ kind, reason, since, message }: Need, status: ResourceStatus, { approvals }: Controls): unknown {
   if (kind === "pause") return since;
-  // Its message gives the hold's age in days, so it is told again each day.
+  // This need's message gives the hold's age in days, so the need is told again each day.
   if (reason === "HeldPathChanged") return message;
   if (kind !== "approval") {
     const changes = kind === "drift" ? status.pending.flatMap((step) => step.changes) : [];
@@ -46,7 +46,7 @@ export function clusterNotices(
     );
   function isWorthTelling({ kind, resource, reason, since }: Need): boolean {
     if (kind === "pause") return now - Date.parse(since) >= atSpeed(DAY, timing);
-    // Each cluster of a rollout would say so in its turn. The rollout tells if it waits for long.
+    // Every cluster of a rollout would report its closed window. The rollout has its own notice for a long wait.
     return reason !== "OutsideWindow" || !rollsOut(resource);
   }
   const present = statuses.flatMap((status) =>
@@ -69,7 +69,9 @@ export function clusterNotices(
   return { entries, told: next.told };
 }
 
-/** Time alone can make a notice due, as when a pause has lasted a day. A pass that is under way will record it. */
+/**
+ * Time alone can make a notice due, as when a pause has lasted a day. A pass that is under way will record the notice.
+ */
 export const hasNoticeDue = (
   ports: Pick<Ports, "clock" | "settings">,
   record: ClusterRecord,

@@ -40,9 +40,9 @@ function operationOf(
 }
 
 interface Operations {
-  /** Those of the location, if some intent has no known operation. */
+  /** The location's operations, if some intent has no known operation. */
   listed: JsonObject[];
-  /** By name. None: GKE has forgotten it. */
+  /** Operations by name. The value is undefined for one that GKE has forgotten. */
   polled: Map<string | undefined, JsonObject | undefined>;
 }
 
@@ -96,7 +96,7 @@ export async function readCluster(
   return !result.ok && result.error.code === CODE.NOT_FOUND ? { ok: true, value: undefined } : result;
 }
 
-/** Operations come first, so that the cluster is read after the end of any that has ended. */
+/** Operations are read first, so that the read of the cluster comes after the end of any that is seen to have ended. */
 export async function observe(
   ports: Ports,
   cluster: string,

@@ -31,7 +31,7 @@ export interface Moment {
   timing: Timing;
 }
 
-/** `repeated`: history has the like of it already, so it is only logged. */
+/** `repeated`: history already has an event like this one, so this one is only logged. */
 export type PassEvent = Omit<HistoryEntry, "at"> & { rpc?: string; reason?: string; repeated?: boolean };
 
 /** What recording a refusal needs. */
@@ -206,7 +206,10 @@ function refuse(
   };
 }
 
-/** The reply is empty. After a refusal the operation may have just ended, so it is asked again only while that runs. */
+/**
+ * GKE's reply to a cancellation is empty. A refusal may mean that the operation has just ended, so the cancellation is
+ * sent again only while the operation runs.
+ */
 function takeCancellation(
   state: ControllerState,
   step: PlannedStep,

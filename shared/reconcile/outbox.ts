@@ -1,4 +1,4 @@
-/** Notices wait in an outbox, into which the write that causes them puts them. */
+/** Notices wait in an outbox. Each is put there by the same commit that causes it. */
 import { atSpeed, DAY, type Timing } from "../plan/core/timing.ts";
 import { clip, digest } from "../spec/json.ts";
 import { OUTBOX } from "../store/kinds.ts";
@@ -18,16 +18,17 @@ export function putNotice({ kind, subject, at, resources }: Omit<OutboxEntry, "c
 
 export interface Tellable {
   key: string;
-  /** How long it must last before it is told. */
+  /** How long the state must last before it is told. */
   delay?: number;
 }
 
-/** The ended states that are remembered, within the size of a cluster's record. */
+/** How many ended states are remembered, so that a cluster's record stays within its size. */
 const REMEMBERED = 300;
 
 /**
- * Which of the present states to tell now. One that flaps is told at most once a day, and so is not hidden for longer.
- * `lingers` says that a state which is not present may be only out of sight, as a stall is during its retry.
+ * Which of the present states to tell now. A state that comes and goes is told at most once a day, and so is never
+ * hidden for more than a day. `lingers` says that a state which is not present may be only out of sight, as a stall is
+ * during its retry.
  */
 export function toTell<T extends Tellable>(
   before: Told = {},

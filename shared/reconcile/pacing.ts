@@ -2,7 +2,8 @@
  * Keeps one project from using up GKE's quota of writes, or the work topic that all projects share.
  *
  * A project's rate is split among lanes, since Firestore sustains about one write a second to a document. A lane's
- * record holds one time: when all that it has let through is paid for. Pacing only delays, so if it fails, work goes on.
+ * record holds one time: when all that the lane has let through is paid for at the lane's rate. Pacing only delays, so
+ * if pacing fails, work goes on.
  */
 import type { PlanInput } from "../plan/core/input.ts";
 import type { Timing } from "../plan/core/timing.ts";
@@ -97,11 +98,11 @@ export async function bookWrites(
   { cluster, state }: PlanInput,
   count: number,
 ): Promise<number | undefined> {
-  // Steps can start, so a turn that was booked has come. It holds however late this pass is.
+  // Steps can start, so a turn that was booked has come. The turn stays valid however late this pass is.
   if (state.turnAt !== undefined) return undefined;
   try {
     const { at, taken } = await takeTurn(ports, WRITES, cluster, count);
-    // A cluster that keeps losing to others gets an uncounted turn, apart from those of the other losers.
+    // A cluster that keeps losing races for a lane gets an uncounted turn, offset so that the losers spread out.
     const time = taken ? at : at + draw(ports.settings.timing.quotaPeriod, cluster);
     return time > ports.clock.now() ? time : undefined;
   } catch (error) {
@@ -112,7 +113,7 @@ export async function bookWrites(
 
 /**
  * Asks for a pass after an edit of `document`. Past the project's rate, the message waits for its cluster's own moment
- * of the minute. That spreads a burst, and makes one message of those for a cluster and its pools.
+ * of the minute. That spreads a burst, and merges the messages for a cluster and its pools into one.
  */
 export async function publishEdit(ports: PacingPorts, document: string, message: WorkMessage): Promise<void> {
   const { quotaPeriod, skew } = ports.settings.timing;

@@ -8,14 +8,14 @@ import type { Settings } from "./settings.ts";
 /** A document or a control changed, a rollout moved the cluster, GKE reported a change, or the state's `dueAt` came. */
 export const CAUSES = ["spec", "rollout", "gke", "timer"] as const;
 
-/** Names a cluster or pool. The rest only lets a pass see that it has nothing new to learn. */
+/** Names a cluster or pool. The other fields only let a pass see that it has nothing new to learn. */
 export interface WorkMessage {
   resource: string;
   cause?: (typeof CAUSES)[number];
   dueAt?: number;
 }
 
-/** Without a project it is the Scheduler's tick. `request` lets `gker sweep --wait` recognise its own check. */
+/** A message without a project is the Scheduler's tick. `request` lets `gker sweep --wait` recognise its own check. */
 export interface SweepMessage {
   project?: string;
   request?: string;
@@ -59,18 +59,20 @@ export interface Gke extends Advice, Kubernetes {
   listClusters(project: string): Promise<GkeResult<{ clusters: JsonObject[]; missingZones: string[] }>>;
   /** `projects/P/locations/L/operations/ID`. */
   getOperation(name: string): Promise<GkeResult<JsonObject>>;
-  /** `projects/P/locations/L`, as for the next. */
+  /** `parent` is `projects/P/locations/L`, here and in `getServerConfig`. */
   listOperations(parent: string): Promise<GkeResult<JsonObject[]>>;
   getServerConfig(parent: string): Promise<GkeResult<JsonObject>>;
-  /** Of a cluster or a pool. It has the support dates of its minor. */
+  /** `name` is a cluster's or a pool's. The reply has the support dates of the minor that the resource runs. */
   getUpgradeInfo(name: string): Promise<GkeResult<JsonObject>>;
   /** The `targetSize` of one of a pool's `instanceGroupUrls`, from Compute. */
   getGroupSize(url: string): Promise<GkeResult<number>>;
-  /** Compute's reply for `projects/P/zones/Z/machineTypes/T`. That of an older x86 type has no `architecture`. */
+  /**
+   * Compute's reply for `projects/P/zones/Z/machineTypes/T`. For an older x86 type, the reply has no `architecture`.
+   */
   getMachineType(name: string): Promise<GkeResult<JsonObject>>;
   /** Compute's reply for `projects/P/regions/R`. */
   getRegion(name: string): Promise<GkeResult<JsonObject>>;
-  /** Gives the Operation. Its deadline runs from the moment of the call, so it cannot be sent after the lease. */
+  /** Gives the Operation. The deadline runs from the moment of the call, so no write is sent after the lease ends. */
   write(rpc: WriteRpc, request: JsonObject): Promise<GkeResult<JsonObject>>;
 }
 

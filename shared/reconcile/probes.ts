@@ -30,11 +30,11 @@ export async function readProbes(store: Store): Promise<Map<string, ProbeRecord>
   return new Map(found.flatMap(({ name, value }) => (value ? [[name, value]] : [])));
 }
 
-/** Adds to a record, and gives it. A missing one stays so: a late probe leaves nothing. */
+/** Adds to a probe's record, and gives the result. A missing record is not created, so a late probe leaves nothing. */
 const updateProbe = (store: Store, name: string, change: Partial<ProbeRecord>): Promise<ProbeRecord | undefined> =>
   update(store, PROBE, name, (record) => record && { ...record, ...change });
 
-/** A failure to pass a probe on is its result, so the message is acknowledged. */
+/** A failure to pass a probe on is the probe's result, so the message is acknowledged. */
 const noteFailure = (store: Store, name: string) => (error: unknown) =>
   updateProbe(store, name, { error: messageOf(error) });
 

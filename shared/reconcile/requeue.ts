@@ -11,7 +11,7 @@ export interface Delivery extends WorkMessage {
 /** Pub/Sub's clock and ours differ a little. */
 const PUBLISH_MARGIN = 1000;
 
-/** The causes that say that a spec or control has changed. Only the inputs tell whether a pass has seen that. */
+/** The causes that say that a spec or control has changed. Only the inputs tell whether a pass has seen the change. */
 export const isAboutInputs = ({ cause }: Delivery): boolean => cause === "spec" || cause === "rollout";
 
 /** Whether the record alone shows that a message needs no pass. */

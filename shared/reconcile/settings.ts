@@ -11,7 +11,7 @@ export interface Settings {
   managedProjects?: string[];
   /** The pace of writes to each project; `WRITES_PER_MINUTE` by default. */
   writesPerMinute?: number;
-  /** Notices are recorded and published only with this. `source` names the deployment in them. */
+  /** Notices are recorded and published only if this is set. `source` names the deployment in each notice. */
   notices?: { source: string };
 }
 

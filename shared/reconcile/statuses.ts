@@ -24,7 +24,7 @@ const BUDGET_WITH_STATE = 896 * 1024;
 
 const bytesOf = (value: object): number => Buffer.byteLength(JSON.stringify(value));
 
-/** From generous to bare: the first that fits is used. */
+/** Levels of detail, from the most to the least. The first at which the statuses fit is used. */
 const DETAIL = [
   { steps: 100, items: 100, length: 1500 },
   { steps: 100, items: 20, length: 600 },
@@ -53,7 +53,8 @@ function trim(status: ResourceStatus, { steps, items, length }: (typeof DETAIL)[
 
 /**
  * The documents whose status is stored: the present ones, those still being deleted, and deleted ones while there is
- * room. The rest, and a name that is invalid and may be of any length, get their status from whoever reads it.
+ * room. For the rest, and for a document whose name is invalid and so may be of any length, the reader works out the
+ * status.
  */
 function listedDocuments({ documents }: Scope, state: ControllerState): EffectiveSpec[] {
   const room = LIMITS.poolsPerCluster + 1;
@@ -105,7 +106,7 @@ export function plannedStatuses(
   };
 }
 
-/** When GKE was not read. A document that is invalid or paused says that instead. */
+/** The statuses when GKE was not read. An invalid or paused document reports that, in place of `verdict`. */
 export function unplannedStatuses(
   scope: Scope,
   verdict: Verdict,

@@ -76,7 +76,7 @@ async function needsPass(ports: Ports, stored: StoredCluster, driftCheck: DriftC
   if (hasNoticeDue(ports, record, inputs.controls)) return true;
   if (!listed) return record.statuses.some(({ phase }) => phase !== "Stalled" && phase !== "Paused");
   if (record.leasedUntil !== undefined || record.state.writes.some(isUnderWay)) return false;
-  // A lasting refusal of the list is for each cluster's own pass to meet, and to put in status.
+  // If GKE's refusal of the list will last, each cluster gets a pass, which meets the refusal and puts it in status.
   if (!listed.ok) return record.dueAt === undefined && ["slow", "stop"].includes(classify(listed.error).action);
   if (!live.has(cluster) && mayBeMissing(listed.value, cluster)) return false;
 
@@ -88,7 +88,7 @@ async function needsPass(ports: Ports, stored: StoredCluster, driftCheck: DriftC
   return isObsolete(plan.state) || hasNews(input, plan, record);
 }
 
-/** One cluster's trouble does not stop the check of the others. Its own pass will report it. */
+/** One cluster's trouble does not stop the check of the others. That cluster's pass will report the trouble. */
 async function needsPassSafely(ports: Ports, stored: StoredCluster, driftCheck: DriftCheck): Promise<boolean> {
   const { cluster: resource } = stored;
   const unreadable = unreadableIn(stored);

@@ -6,7 +6,7 @@ import type { Ports } from "./ports.ts";
 
 type TickPorts = Omit<Ports, "gke">;
 
-/** The rest follow a minute later, the longest overdue first. */
+/** A tick requeues at most this many, the longest overdue first. The rest follow a minute later. */
 const REQUEUES_PER_TICK = 2000;
 
 async function requeueOverdue({ store, queue, clock, settings }: TickPorts): Promise<number> {
@@ -43,7 +43,7 @@ export async function tick(ports: TickPorts): Promise<void> {
     const message = `Woke ${requeued.value} overdue clusters, and asked for ${projects.value} drift checks`;
     return ports.log({ severity: "INFO", action: "tick", message });
   }
-  // The next tick is this one's retry, so it is acknowledged.
+  // The next tick retries this work, so this tick's message is acknowledged.
   const reasons = [requeued, projects].flatMap((result) =>
     result.status === "rejected" ? [String(result.reason)] : [],
   );

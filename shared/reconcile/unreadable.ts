@@ -5,7 +5,9 @@ import type { Log } from "./ports.ts";
 export const logLeftAlone = (log: Log, resource: string, { reason, message }: UnreadableRecord): void =>
   log({ severity: "ERROR", action: "ignore", resource, reason, message });
 
-/** An entry point's work ends at such a record. Its message is acknowledged, since a repeat would get no further. */
+/**
+ * An entry point's work ends at an unreadable record. The message is acknowledged, as a repeat would get no further.
+ */
 export async function untilUnreadable(log: Log, resource: string, work: () => Promise<void>): Promise<void> {
   try {
     await work();

@@ -25,7 +25,7 @@ function faultOf(schema: z.ZodMiniType, value: unknown): string {
   return `${clip(showPath(path), 200) || "its body"} ${expected}`;
 }
 
-/** Compiling a schema takes as long as some tens of checks, so a process that reads few records is spared it. */
+/** Compiling a schema takes as long as some tens of checks, so a process that reads few records compiles none. */
 const COMPILED_AFTER = 30;
 const checkers = new Map<z.ZodMiniType, { uses: number; schema: z.ZodMiniType }>();
 

@@ -1,4 +1,4 @@
-/** The table of our own records. A kind is one row. */
+/** The table of our own records. A kind is one row, whose comment says how its records are named. */
 import type * as z from "zod/mini";
 import { NO_CONTROLS } from "../plan/core/controls.ts";
 import { DAY } from "../plan/core/timing.ts";
@@ -21,16 +21,16 @@ interface Row<T> {
   collection: Collection;
   /** A record's key is this, and then its name. */
   prefix: string;
-  /** Tells the kind's names from those of others with the same prefix, if it is listed. */
+  /** When the kind is listed, this tells its records' names from those of other kinds with the same prefix. */
   shape?: RegExp;
   schema: z.ZodMiniType<T, T>;
   /** Oldest first. A format that changed nothing in this kind needs none. */
   migrations?: Migration[];
   /** When the record has work to do. It can be listed by this time. */
   dueAt?(value: T): number | undefined;
-  /** When the store may remove it. In Firestore that takes a TTL policy on its collection, in `firestore.tf`. */
+  /** When the store may remove the record. Firestore needs a TTL policy on the collection, in `firestore.tf`. */
   expiresAt?(value: T): number | undefined;
-  /** Nothing is lost with it, so a damaged one is read as missing, and the next write replaces it. */
+  /** Nothing is lost with such a record, so a damaged one is read as missing, and the next write replaces it. */
   disposable?: true;
 }
 
@@ -49,7 +49,7 @@ function kind<T>(row: Row<T>, missing?: T): RecordKind<T, T | undefined> {
 export const FLEET_KEY = "ALL";
 export const SEALED_KEY = "sealed";
 
-/** History, and a finished rollout that holds no path. */
+/** How long history is kept, and also a finished rollout that holds no path. */
 export const KEPT_FOR = 90 * DAY;
 
 const STRATEGIES = fleetResource("RolloutStrategy", "");

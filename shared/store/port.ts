@@ -31,7 +31,7 @@ export interface Envelope {
 
 export interface StoredEnvelope extends Envelope {
   key: string;
-  /** As a spec's. */
+  /** As `StoredSpec.version`. */
   version: string;
 }
 
@@ -90,7 +90,7 @@ export interface Store {
   commit(commit: Commit): Promise<Committed>;
 }
 
-/** Tells the console what to read again. It begins at the moment when it is handed over. */
+/** Tells the console what to read again. A watch reports changes from the moment when the caller gets it. */
 export interface Watch {
   /**
    * The keys that were written since the last call: clusters, the fleet's, and rollouts that are or were unfinished.

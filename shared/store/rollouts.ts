@@ -23,14 +23,14 @@ export async function readRollout(store: Store, { id, strategy }: RolloutName): 
   const older = strategy
     ? [await read(store, FORMAT_2_ROLLOUT, `${strategy}/rollouts/${id}`)]
     : await readAll(store, FORMAT_2_ROLLOUT);
-  // It may have moved between the two reads.
+  // The rollout may have moved to its new key between the two reads.
   return older.filter(exists).find(({ value }) => value.id === id) ?? current();
 }
 
 const oldestFirst = (all: StoredRollout[]): StoredRollout[] =>
   [...new Map(all.map((each) => [each.value.id, each])).values()].sort((a, b) => a.value.createdAt - b.value.createdAt);
 
-/** Those that still get rounds. */
+/** The rollouts that still get rounds. */
 export async function readOpenRollouts(store: Store): Promise<StoredRollout[]> {
   const due = await store.list("records", { collection: ROLLOUT.collection, dueBy: Number.MAX_SAFE_INTEGER });
   return oldestFirst([...recordsIn(FORMAT_2_ROLLOUT, due), ...recordsIn(ROLLOUT, due)].map(readable));
@@ -60,7 +60,10 @@ export const readMember = (store: Store, rollout: string, cluster: string): Prom
 export const readMembers = async (store: Store, rollout: Rollout): Promise<Member[]> =>
   (await readAll(store, MEMBER, `${rollout.id}/`)).map(({ value }) => withSkipEnded(value, rollout));
 
-/** A member with all that its way back needs, and its cluster's controls with its hold. Only format 2's lack any. */
+/**
+ * A member with all that its way back needs, and its cluster's controls with its hold. Only a member of format 2 needs
+ * completing.
+ */
 export async function completeMember(
   store: Store,
   rollout: Rollout,

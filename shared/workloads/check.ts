@@ -40,7 +40,7 @@ function layoutAt(cluster: Cluster, pools: Pools, now: Pools): Layout {
 
 const overflowAt = (layout: Layout): Map<Pod, string> => once(overflows, layout, () => overflowOf(layout));
 
-/** GKE may then make a node of a kind that no pool has. */
+/** Says what, if anything, lets GKE make a node of a kind that no pool has. */
 function provisionerOf({ live }: Cluster): string | undefined {
   if (getAt(live, "autoscaling.enableNodeAutoprovisioning")) return "auto-provisioning may make a node for it";
   const hasClass = getAt(live, "autoscaling.defaultComputeClassConfig.enabled");
@@ -57,7 +57,7 @@ interface Judged {
   unsure: Map<string, string>;
 }
 
-/** A pod that fitted nowhere before the change, and that it does not evict, is no worse off. */
+/** A pod that fitted nowhere before the change, and that the change does not evict, is no worse off. */
 function judge(cluster: Cluster, change: PoolChange, drained: Pod[], before: Layout, after: Layout): Judged {
   const { stranded, unsure }: Judged = { stranded: new Map(), unsure: new Map() };
   const [evicted, provisioner] = [new Set(drained), provisionerOf(cluster)];

@@ -25,7 +25,7 @@ export function misfitIn(needs: Needs, group: NodeGroup): Misfit | undefined {
 
 const NO_NODES: Misfit = { answer: "no", stage: 0, cause: "no node would be left" };
 
-/** Why a pod fits on no node, even alone beside the DaemonSets, or may not. */
+/** Why a pod fits, or may fit, on no node, even with only the DaemonSets beside it. */
 export function misfitAnywhere(needs: Needs, { groups }: Layout): Misfit | undefined {
   if (groups.some((group) => !misfitIn(needs, group))) return undefined;
   return closest(groups.map((group) => misfitIn(needs, group))) ?? NO_NODES;
@@ -36,7 +36,9 @@ export const managedOn = (nodes: Node[]): Pod[] =>
 
 const unwelcome = new WeakMap<NodeGroup, Set<Pod>>();
 
-/** They run on until the next drain, and cannot come back then. */
+/**
+ * The pods that the group's nodes would no longer take. They run on until the next drain, and cannot come back then.
+ */
 export const unwelcomeIn = (group: NodeGroup): Set<Pod> =>
   once(unwelcome, group, () => {
     const own = [...groupBy(managedOn(group.nodes), ({ needs }) => needs)];

@@ -2,7 +2,7 @@
 import { getAt, type JsonObject, listOf, objectOf, textOf } from "../spec/json.ts";
 import { familyOf } from "./nodes/labels.ts";
 
-/** `region` is Compute's reply. It has no metric for the newest families, and then nothing is said. */
+/** `region` is Compute's reply. It has no metric for the newest machine families, so those get no warning. */
 export function quotaWarning(region: JsonObject, pool: JsonObject, cpus: number): string | undefined {
   const family = familyOf(pool);
   const own = ["e2", "n1"].includes(family) ? "CPUS" : `${family.toUpperCase()}_CPUS`;

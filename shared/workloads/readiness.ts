@@ -5,7 +5,7 @@ import { isReady, parsed } from "./snapshot/objects.ts";
 import type { Reducer } from "./snapshot/types.ts";
 
 interface Controller {
-  /** It changes with the pod template, so an application's own rollout makes it another controller. */
+  /** The id changes with the pod template, so after an application's own rollout the controller counts as a new one. */
   id: string;
   owner: string;
   isDaemonSet: boolean;
@@ -45,7 +45,7 @@ export function readinessReducer(): Reducer<Readiness> {
   return { add, finish: () => found };
 }
 
-/** It is stored as it stands, so it holds digests and no name. */
+/** A baseline is stored as it stands, so it holds digests and no name. */
 export interface Baseline {
   /** The replicas of each controller that was fully ready. */
   ready: Record<string, number>;
@@ -61,7 +61,10 @@ export function baselineOf({ controllers, nodes }: Readiness): Baseline {
   return { ready: Object.fromEntries(watched.map(({ id, wanted }) => [id, wanted])), nodes: nodes.map(({ id }) => id) };
 }
 
-/** What is short now, in words, by id. Nodes that were created after `youngSince` may still be starting their daemons. */
+/**
+ * The controllers that lack ready pods and the new nodes that are not ready, in words, by id. Nodes that were created
+ * after `youngSince` may still be starting their daemons.
+ */
 export function shortOf(
   baseline: Baseline,
   { controllers, nodes }: Readiness,

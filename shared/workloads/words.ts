@@ -1,4 +1,4 @@
-/** Findings in words. The console's page loads this file, so it imports only types. */
+/** Findings in words. The console's page loads this file, so it imports nothing that needs Node. */
 import { andMore, count } from "../spec/counting.ts";
 import type { Blocked, Stranded, WorkloadCheck } from "./findings.ts";
 
@@ -11,7 +11,7 @@ export const showBlocked = ({ budget, cause }: Blocked): string =>
   `The budget ${budget} would block the drain: ${cause}`;
 
 export interface FindingLine {
-  /** `holds`: the step waits for it. */
+  /** `holds`: the step waits because of this finding. */
   weight: "holds" | "warns" | "unknown";
   text: string;
 }

@@ -9,7 +9,7 @@ import { getAt, type JsonObject, textOf } from "../../spec/json.ts";
 import { compareVersions, meetsFloor, minorOf } from "../../spec/versions.ts";
 import type { Risk } from "./entry.ts";
 
-/** For a patch interval to count as a hold, and for a held version to count as old. */
+/** The least patch interval that holds GKE's upgrades back, and the age at which a held version counts as old. */
 const MONTH = 30 * DAY;
 
 const BUDGET = "maintenancePolicy.disruptionBudget";
@@ -35,8 +35,9 @@ export function autoUpgradeRisks(live: JsonObject, now: number): Risk[] {
 }
 
 /**
- * For a held cluster. GKE gives a patch no date, so one is old if its channel has a newer one of that minor, and has
- * either dropped it or last saw the control plane upgraded over a month ago.
+ * For a cluster whose upgrades by GKE are held. GKE gives a patch no date, so a patch counts as old if the channel has
+ * a newer one of that minor, and either the channel has dropped the old patch or the control plane was last upgraded
+ * over a month ago.
  */
 export function oldPatchRisks(live: JsonObject, config: JsonObject, now: number): Risk[] {
   const offered = offeredVersions(config, channelOf(live));

@@ -16,7 +16,7 @@ const AFFECTS: Record<string, Bulletin["affects"]> = {
   RESOURCE_TYPE_NODE: "nodes",
 };
 
-/** A SecurityBulletinEvent, cut to a size of which a document holds many. A severity that we do not know is high. */
+/** A SecurityBulletinEvent, cut short so that one record holds many. A severity that we do not know counts as high. */
 export function readBulletin(payload: JsonObject): Bulletin {
   const text = (key: string, length: number): string => clip(textOf(payload[key]), length);
   const texts = (key: string): string[] =>
@@ -39,14 +39,16 @@ export function readBulletin(payload: JsonObject): Bulletin {
 
 const isSame = (a: Bulletin, b: Bulletin): boolean => a.id === b.id && a.affects === b.affects;
 
-/** GKE may send a bulletin again with more patches. Messages come in any order, so the one with more of them counts. */
+/**
+ * GKE may send a bulletin again with more patches. Messages come in any order, so the copy with more patches counts.
+ */
 export function withBulletin(known: Bulletin[], added: Bulletin): Bulletin[] {
   const old = known.find((each) => isSame(each, added));
   if (!old) return [...known, added];
   return old.patches.length > added.patches.length ? known : known.map((each) => (each === old ? added : each));
 }
 
-/** GKE publishes about seventy a year. */
+/** The room for one cluster's bulletins. GKE publishes about seventy bulletins a year. */
 const KEPT_BYTES = 800 * 1024;
 
 function newest(bulletins: Bulletin[]): Bulletin[] {
@@ -64,7 +66,7 @@ export async function recordBulletin(store: Store, cluster: string, bulletin: Bu
   });
 }
 
-/** By the cluster's full name. A cluster whose record cannot be read has the reason. */
+/** By the cluster's full name. A cluster whose record cannot be read has an `error` that says why. */
 export type Bulletins = Map<string, NonNullable<Lookup<Bulletin[]>>>;
 
 export async function readBulletins(store: Store, project: string): Promise<Bulletins> {
@@ -77,7 +79,7 @@ export async function readBulletins(store: Store, project: string): Promise<Bull
   );
 }
 
-/** Adds those in a project's log entries, which come newest first. */
+/** Adds the bulletins in a project's log entries, which come newest first. */
 export function withLogged(stored: Bulletins, project: string, entries: JsonObject[]): Bulletins {
   const all = new Map(stored);
   for (const entry of entries.toReversed()) {
@@ -90,7 +92,9 @@ export function withLogged(stored: Bulletins, project: string, entries: JsonObje
   return all;
 }
 
-/** A bulletin names no image type, and may have a patch for each. Only the highest is known to mend them all. */
+/**
+ * A bulletin names no image type, and may have a patch for each. Only the highest patch is known to mend every type.
+ */
 const patchOf = ({ patches }: Bulletin, minor: number): string | undefined =>
   patches.findLast((each) => minorOf(each) === minor);
 
@@ -113,8 +117,8 @@ function remedyOf(bulletin: Bulletin, version: string): string {
 }
 
 /**
- * `versions` are those that a resource runs. An Autopilot cluster answers for its nodes' too. No version shows that
- * manual steps were taken, so one of the resource's `labels` must say so.
+ * `versions` are those that a resource runs. An Autopilot cluster answers for its nodes' version too. No version shows
+ * that manual steps were taken, so one of the resource's `labels` must say so.
  */
 export function bulletinRisks(
   bulletins: Bulletin[],

@@ -23,13 +23,13 @@ import { type SupportDates, supportOf } from "./support.ts";
 export interface Sources {
   rules: CompiledRule[];
   dates: SupportDates;
-  /** The cluster's own. With `unreadLogs`, there may be more. */
+  /** The cluster's own bulletins. With `unreadLogs`, there may be more. */
   bulletins: NonNullable<Lookup<Bulletin[]>>;
   unreadLogs?: string;
   strategies: Strategy[];
-  /** The versions that GKE offers in its location, if it is held. */
+  /** The versions that GKE offers in the cluster's location, if GKE's own upgrades of the cluster are held. */
   serverConfig: Lookup<JsonObject>;
-  /** Those of its location. */
+  /** The deprecations of the cluster's whole location. */
   deprecations: Kept<Deprecation[]>;
   now: number;
 }
@@ -43,7 +43,7 @@ function skewRisks(version: string, controlPlane: string): Risk[] {
   return [{ kind: "VersionSkew", severity, id: minorName(minorOf(version)), message: fact + stake }];
 }
 
-/** These take a cluster down, or keep it from being repaired. */
+/** These conditions take a cluster down, or keep it from being repaired. */
 const GRAVE_CONDITIONS = /^(CA_EXPIRING|CLOUD_KMS_|GKE_SERVICE_ACCOUNT_DELETED)/;
 
 const conditionRisks = (live: JsonObject): Risk[] =>
@@ -71,7 +71,9 @@ function deprecationRisks(all: Deprecation[], name: string, version: string): Ri
   });
 }
 
-/** What runs is at risk until a spec that mends it has taken effect, so both sides count. */
+/**
+ * A resource is at risk until a spec that mends it has taken effect, so both its live and its declared values count.
+ */
 function ruleRisks(rules: CompiledRule[], subjects: [Subject, ...Subject[]]): Map<string, Risk[]> {
   const brokenOn = (side: "live" | "declared"): Map<string, Judgement> =>
     new Map(

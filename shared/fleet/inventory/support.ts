@@ -1,4 +1,6 @@
-/** When each minor's support ends. Only a call about one cluster or pool tells, and it holds for all of that minor. */
+/**
+ * When each minor's support ends. GKE tells that only of one cluster or pool, but the answer holds for the whole minor.
+ */
 import type { Lookup } from "../../plan/core/input.ts";
 import { DAY } from "../../plan/core/timing.ts";
 import type { Cache } from "../../reconcile/cache.ts";
@@ -19,7 +21,7 @@ export type SupportDates = Map<number, NonNullable<Lookup<Support>>>;
 /** Something that runs a version, by its name in GKE. */
 export type Sample = Pick<Entry, "resource" | "version" | "channel">;
 
-/** The one that was asked about may have gone since it was listed, or be in a project that may not be read. */
+/** A sample may have gone since it was listed, or be in a project that may not be read, so several are tried. */
 const TRIES = 3;
 
 /** GKE gives a bare date or a whole time. */

@@ -34,14 +34,20 @@ export interface InventoryPorts {
   store?: Store;
   /** For support dates, and for Recommender's insights. */
   cache: Cache;
-  /** Whether to look in Cloud Logging too, which has bulletins from before the deployment. The functions may not. */
+  /**
+   * Whether to look in Cloud Logging too, which has bulletins from before the deployment. The functions may not read
+   * logs.
+   */
   readsLogs: boolean;
 }
 
 /** Without a bound, Logging searches all that a bucket retains, which can be ten years. */
 const LOGS_SEARCHED = 90 * DAY;
 
-/** The deployment's records lack what was sent before it, so they alone cannot say that a cluster is clear. */
+/**
+ * The deployment's records lack the bulletins from before it existed, so alone they cannot show that a cluster is
+ * clear.
+ */
 async function bulletinsOf(
   { gke, store, readsLogs }: InventoryPorts,
   project: string,
@@ -55,7 +61,7 @@ async function bulletinsOf(
   return { sent: stored, unreadLogs: logged && whyUnreadable("Logging", project, logged.error) };
 }
 
-/** By location, for those that have a held cluster. */
+/** GKE's server config for each location that has a cluster whose upgrades by GKE are held. */
 async function serverConfigsOf(
   { gke }: InventoryPorts,
   clusters: [string, JsonObject][],

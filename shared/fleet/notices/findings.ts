@@ -15,7 +15,7 @@ import { readRules } from "../stored-objects.ts";
 
 /** A finding that goes and comes back within this time, as when its source is down, is not new. */
 const REMEMBERED_FOR = (7 * DAY) / HOUR;
-/** In one project, within Firestore's document size. */
+/** The most findings that are remembered for one project, within Firestore's document size. */
 const REMEMBERED = 30_000;
 
 export async function noticeFindings(ports: Ports, checked: Checked): Promise<void> {
@@ -40,11 +40,11 @@ export async function noticeFindings(ports: Ports, checked: Checked): Promise<vo
   for (const [mark, last] of Object.entries(known.seen))
     if (!seen.has(mark) && thisHour - last < REMEMBERED_FOR) seen.set(mark, last);
   const next = { checkedAt: now, seen: Object.fromEntries([...seen].slice(0, REMEMBERED)) };
-  // What cannot be remembered would be told every hour.
+  // A finding for which the record has no room is left out, since it would be told again every hour.
   const fresh = present.filter(({ mark }) => !(mark in known.seen) && mark in next.seen);
   const notices = [...groupBy(fresh, ({ subject }) => subject)].map(([subject, resources]) =>
     putNotice({ kind: "finding", subject, at: now, resources }),
   );
-  // On a conflict, another check of the project has recorded the same.
+  // On a conflict, another check of the project has recorded the same findings.
   await commit(store, { expect: [unchanged(stored)], put: [put(FINDINGS, stored.name, next), ...notices] });
 }

@@ -7,7 +7,7 @@ import { idOf, kindOf, shortName } from "../../spec/names.ts";
 import { isoTime } from "../../spec/time.ts";
 import type { CloudEvent, NoticeKind, OutboxEntry } from "../../store/schemas/notices.ts";
 
-/** The lines of a chat message that name resources. */
+/** The most lines of a chat message that name resources. */
 const LINES = 5;
 
 interface Words {
@@ -39,8 +39,8 @@ const WORDS: Record<NoticeKind, Words> = {
 
 /**
  * Text from specs, GKE or people, on one line and unable to page anyone. Slack and Google Chat write mentions and links
- * in angle brackets, and other chats take a bare `@channel`, which a zero-width space breaks. Neither has a way to escape
- * markup, so its signs become look-alikes.
+ * in angle brackets, and other chats take a bare `@channel`, which a zero-width space breaks. Neither Slack nor Google
+ * Chat has a way to escape markup, so markup's signs become look-alikes.
  */
 const inert = (text: string): string =>
   text
@@ -74,7 +74,7 @@ function textOf(kind: NoticeKind, subject: string, resources: OutboxEntry["resou
   return [`*${inert(title(subject, all))}*`, ...lines, ...(rest > 0 ? [`•${andMore(rest)}`] : []), next].join("\n");
 }
 
-/** One notice of entries that share their kind and subject. Its id comes from them alone. */
+/** One notice of entries that share their kind and subject. The notice's id comes from the entries alone. */
 export function noticeOf(source: string, entries: [OutboxEntry, ...OutboxEntry[]]): CloudEvent {
   const [{ kind, subject }] = entries;
   const all = entries.flatMap((entry) => entry.resources);

@@ -23,7 +23,7 @@ import { noticeOf } from "./notice.ts";
 
 type PublishPorts = Pick<Ports, "store" | "queue" | "clock" | "settings" | "log">;
 
-/** In one tick, within Firestore's document size and what a chat takes in a minute. */
+/** The limits of one tick, which keep within Firestore's document size and what a chat takes in a minute. */
 const NOTICES = 20;
 const ENTRIES_PER_NOTICE = 2000;
 const SEALED_BYTES = 800 * 1024;
@@ -50,7 +50,10 @@ function seal({ clock, settings }: PublishPorts, source: string, waiting: Stored
   return sealed;
 }
 
-/** One query reads both, since entries from before the sealed record was read may have been published since. */
+/**
+ * One query reads the outbox and the sealed record, since entries that were read before that record may have been
+ * published in between.
+ */
 async function readOutbox({
   store,
   log,
@@ -66,7 +69,7 @@ async function readOutbox({
   return { last, waiting: entries.filter((entry) => !entry.error) };
 }
 
-/** It throws if the store or the topic fails. The next tick then goes on where it stopped. */
+/** Throws if the store or the topic fails. The next tick then goes on where this one stopped. */
 export async function publishNotices(ports: PublishPorts): Promise<void> {
   const { store, queue, settings, log } = ports;
   if (!settings.notices) return;

@@ -27,7 +27,7 @@ export interface Judgement {
   verdict: Exclude<Verdict, { result: "met" }>;
 }
 
-/** Every verdict but `met`, on one side of the subjects. The first of them is the cluster. */
+/** Every verdict but `met`, on one side of the subjects. The first subject is the cluster. */
 export function judge(
   rules: CompiledRule[],
   subjects: [Subject, ...Subject[]],
@@ -77,7 +77,7 @@ export function objectionsTo(
   const after = subjectsOf({ ...stored, specs });
   const judgements = judge(rules, after, "declared");
   const broken = judgements.filter(({ verdict }) => verdict.result === "broken");
-  // A cluster that gets its first spec has no labels of ours yet, and must not be kept out for what it always was.
+  // A cluster that gets its first spec has no labels of ours yet, and must not be refused for what it already breaks.
   const before =
     broken.length === 0
       ? []

@@ -24,13 +24,13 @@ import { meetsFloor } from "../../spec/versions.ts";
 export interface Subject {
   /** A replaced pool has its document's name. */
   resource: string;
-  /** A document that is not absent describes it. */
+  /** A document that is not absent describes the resource. */
   managed: boolean;
-  /** Those of its documents. A cluster that has none goes by its resource labels in GKE. */
+  /** The labels of the resource's documents. A cluster that has none goes by its resource labels in GKE. */
   labels: JsonObject;
-  /** None if it does not exist yet. */
+  /** None if the resource does not exist yet. */
   live?: JsonObject;
-  /** None if it is to be deleted. It is the very same object as `live` if the spec changes nothing. */
+  /** None if the resource is to be deleted. This is the very same object as `live` if the spec changes nothing. */
   declared?: JsonObject;
 }
 
@@ -54,7 +54,7 @@ function deprecatedValue(
   return [getAt(live, deprecated) ?? [], choices].flat().find((choice) => convert(choice) === current);
 }
 
-/** A rule must see a setting under whichever of its names it asks. */
+/** A rule must see a setting whether it asks by the current name or the deprecated one. */
 function withBothNames(kind: Kind, value: JsonObject, live?: JsonObject): JsonObject {
   return DEPRECATED_ALIASES[kind].reduce((both, alias) => {
     const current = getAt(value, alias.current);
@@ -79,7 +79,7 @@ function asChanged(managed: ManagedResource, state: ControllerState): JsonObject
   return withBothNames(kind, { ...changed, ...steered }, live);
 }
 
-/** GKE leaves these two as they are unless asked, and most rules turn on them. */
+/** A new cluster has these two values unless its spec says otherwise, and most rules depend on them. */
 const NEW_CLUSTER = { "autopilot.enabled": false, [`${IP_ENDPOINTS}.enabled`]: true };
 
 function newCluster({ resource, written }: EffectiveSpec): JsonObject {
@@ -155,7 +155,7 @@ function clusterPart(input: PlanInput, pools: Part[]): Part {
   return { resource, managed, live, declared: isSame ? live : { ...(changed ?? running), nodePools } };
 }
 
-/** The cluster, and then its pools. Autopilot's are GKE's own, and are left out. */
+/** The cluster, and then its pools. Autopilot's pools are GKE's own, and are left out. */
 export function subjectsOf({ cluster, live, specs, state }: ClusterFacts): [Subject, ...Subject[]] {
   const documents = effectiveSpecs(cluster, specs, NO_CONTROLS, false, 0);
   const input = {

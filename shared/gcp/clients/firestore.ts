@@ -65,7 +65,10 @@ export function openDatabase(settings: DatabaseSettings, deadline = DEADLINE): D
     return call;
   }
 
-  /** The library reports a failed body only once its first read has ended, which is too late for an abandoned one. */
+  /**
+   * The library reports that a transaction's body failed only once the body's first read has ended, which is too late
+   * if that read was abandoned at its deadline.
+   */
   function transact(body: (transaction: Transaction) => Promise<void>): Promise<void> {
     return new Promise((resolve, reject) => {
       const attempt = (transaction: Transaction): Promise<void> =>
@@ -102,7 +105,7 @@ export function openDatabase(settings: DatabaseSettings, deadline = DEADLINE): D
     async close() {
       closed = true;
       if (running.size === 0) return firestore.terminate();
-      // A read that tries again on a terminated client is an unhandled rejection, so the client ends after it.
+      // A read that tries again on a terminated client is an unhandled rejection, so the client outlasts its reads.
       void Promise.allSettled(running).then(() => firestore.terminate());
     },
   };

@@ -11,8 +11,8 @@ export interface Redialling<C> {
   /** For a call that must not be repeated. */
   once: Call<C>;
   /**
-   * For a call that may be. It is tried again, on a new connection, if one that used to answer is lost. A new one
-   * that stays silent means an outage, which a second wait would not outlast.
+   * For a call that may be repeated. The call is tried again, on a new connection, if a connection that used to answer
+   * is lost. A new connection that stays silent means an outage, which a second wait would not outlast.
    */
   twice: Call<C>;
   close(): Promise<void>;

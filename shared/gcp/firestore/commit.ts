@@ -46,7 +46,8 @@ async function allHold(database: Database, transaction: Transaction, expectation
 
 /**
  * What is expected of a record that is also written becomes the precondition of that write, and costs no read. A commit
- * that writes specs reads it all the same: on the emulator, two that raced would otherwise lock each other out.
+ * that writes specs reads the record all the same: on the emulator, two such commits that raced would otherwise lock
+ * each other out.
  */
 export async function commitTo(database: Database, { expect = [], put }: Commit): Promise<boolean> {
   const expectedOf = (place: Place): RecordExpectation | undefined =>

@@ -4,7 +4,9 @@ import { type DocumentData, type DocumentSnapshot, Timestamp } from "@google-clo
 import { textOf } from "../../spec/json.ts";
 import type { Collection, Envelope, Place, StoredEnvelope } from "../../store/port.ts";
 
-/** Flat, and named neither `clusters` nor `nodePools`, so that queries for specs never meet them. */
+/**
+ * Our collections are flat, and named neither `clusters` nor `nodePools`, so that queries for specs never meet them.
+ */
 export const COLLECTION_IDS: Record<Collection, string> = {
   state: "gkerState",
   controls: "gkerControls",

@@ -2,7 +2,7 @@ import type { Store } from "../../store/port.ts";
 import type { Clients } from "../clients/create.ts";
 import { lazy } from "../clients/lazy.ts";
 
-/** The store on Firestore, which loads Firestore's package at its first call. `gker plan` may make none. */
+/** The store on Firestore, which loads Firestore's package at its first call. `gker plan` may make no call. */
 export function createLazyStore({ firestore }: Clients): Store {
   const load = lazy(() => import("./store.ts"));
   const tried = <T>(times: "once" | "twice", work: (store: Store) => Promise<T>): Promise<T> =>

@@ -8,7 +8,10 @@ import { queryFor } from "./store.ts";
 
 const START_DEADLINE = 60_000;
 
-/** Specs are not watched: a write of one causes a pass, which writes the cluster's state. It closes the database. */
+/**
+ * Specs are not watched: a write of one causes a pass, which writes the cluster's state. Closing the watch closes
+ * `database`.
+ */
 export async function watchFirestore(database: Database): Promise<Watch> {
   const { firestore } = database;
   const keys = new Set<string>();

@@ -61,7 +61,7 @@ function faultOf(error: unknown, until: number): KubernetesFault {
   return code === "ETIMEDOUT" || code === "ABORT_ERR" || Date.now() >= until ? "timeout" : "connection";
 }
 
-/** It ends by `until`, on the real clock, and never throws. A 429 is tried again after the time that it asks for. */
+/** The call ends by `until`, on the real clock, and never throws. A 429 is tried again after its `Retry-After`. */
 export async function getWithToken(
   { url, ca }: Pick<KubernetesRoute, "url" | "ca">,
   path: string,
@@ -80,7 +80,7 @@ export async function getWithToken(
   }
 }
 
-/** Beside an emulator, no route's host is ever called: the simulator answers for the cluster. */
+/** When an emulator is in use, no route's host is ever called: the simulator answers for the cluster. */
 export async function getKubernetes(
   clients: Clients,
   route: KubernetesRoute,

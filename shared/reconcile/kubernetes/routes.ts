@@ -9,7 +9,7 @@ const ADDRESS = /^\d{1,3}(\.\d{1,3}){3}(:\d{1,5})?$/;
 
 type Way = Omit<KubernetesRoute, "cluster">;
 
-/** Its certificate comes from a public root, and the cluster's own CA would refuse it. */
+/** The DNS endpoint's certificate comes from a public root, so a check against the cluster's own CA would fail. */
 function dnsEndpoint(live: JsonObject): Way[] {
   const config = getAt(live, "controlPlaneEndpointsConfig.dnsEndpointConfig");
   const host = textOf(getAt(config, "endpoint"));

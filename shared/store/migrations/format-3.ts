@@ -1,7 +1,6 @@
 /**
- * From formats 1 and 2, whose bodies are alike: 2 only marked controls that had holdbacks. Both kept `dueAt` beside
- * the body alone, and the controller state under names of its own.
- * `holdbacks.ts` has what concerns rollouts.
+ * From formats 1 and 2, whose bodies are alike: 2 only marked controls that had holdbacks. Both kept `dueAt` only in
+ * the envelope, and had other names for the controller state's fields. `holdbacks.ts` has what concerns rollouts.
  */
 import { type JsonObject, objectOf, without } from "../../spec/json.ts";
 import { eachItem, eachValue, ifObject, type Migration } from "./migration.ts";
@@ -24,7 +23,7 @@ function controllerState(memory: JsonObject): JsonObject {
     ownsBootstrapPool: bootstrap,
     resources: eachValue(resources, resource),
     writes: eachItem(flights, pendingWrite),
-    // Only its key marked a creation's backoff.
+    // In the older formats, only a backoff's key showed that it was a creation's.
     backoffs: eachValue(blocks, (block, key) => ({ ...block, ofCreation: key.endsWith(":create") })),
     clusterBackoff: backoff,
     usedApprovals: spentApprovals,

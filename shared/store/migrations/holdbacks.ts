@@ -26,7 +26,7 @@ const heldChange = z.object({
   path: texts,
   from: maybeJson,
   to: maybeJson,
-  /** What was declared before the rollouts that it was taken over from, which `from` then came from. */
+  /** If the change was taken over from earlier rollouts: what was declared before them. `from` then came from them. */
   earlier: z.optional(z.object({ from: maybeJson })),
   /** An undo had put GKE's value in `from`. */
   undeclared: flag,
@@ -41,10 +41,13 @@ const holdback = z.object({
   labels: jsonObject,
   phase: z.enum(["Queued", "Updating", "Done", "Failed", "Skipped", "Undone", "Superseded"]),
   changes: z.array(heldChange),
-  /** It had been admitted, and was sent back. The changes that could not go back were dropped, and are in `left`. */
+  /**
+   * The cluster had been admitted, and was sent back. The changes that could not go back were dropped, and are in
+   * `left`.
+   */
   back: flag,
   stopped: flag,
-  /** Its rollout was over, and its cluster's controls no longer listed it. */
+  /** The rollout was over, and the cluster's controls no longer listed the holdback. */
   retired: flag,
   startedAt: maybeNumber,
   doneAt: maybeNumber,
@@ -74,7 +77,7 @@ function canonical(changes: HeldChange[], sideOf: (change: HeldChange) => Json |
   return new Map(values.map((each) => [pathKey(each), each]));
 }
 
-/** A change, with the one that it was stored as, if that had the same path. */
+/** A converted change. `stored` is format 2's change with the same path, if there was one. */
 type Converted = { change: PathChange; had: Json | undefined; stored: HeldChange | undefined };
 
 function convert(changes: HeldChange[]): Converted[] {
@@ -98,7 +101,7 @@ function convert(changes: HeldChange[]): Converted[] {
   }));
 }
 
-/** What GKE had on a path that no spec had declared. None if format 2 found that too large to keep. */
+/** What GKE had on a path that no spec had declared. None if format 2 found the value too large to keep. */
 export function writtenFrom({ pool, path }: PathChange, record: z.infer<typeof begun>, at: number): Written[] {
   const { live, poolStep } = record;
   if (live === undefined && poolStep === undefined) return [];
@@ -106,7 +109,7 @@ export function writtenFrom({ pool, path }: PathChange, record: z.infer<typeof b
   return [{ pool, path, had: known ?? effectiveAt(kindAt({ pool, path }), {}, path), at }];
 }
 
-/** Format 2 took the value that had been declared for the one that GKE had, and recorded only the others. */
+/** Format 2 assumed that GKE had the value that was declared before, and recorded only undeclared values. */
 function writtenOf({ change, had, stored }: Converted, { back, doneAt, startedAt }: Holdback): Written[] {
   const [{ pool, path }, at] = [change, doneAt ?? startedAt ?? 0];
   if (path[0] === "state") return [{ pool, path, had: had ?? "absent", at }];
@@ -161,7 +164,7 @@ function memberOf(cluster: string, old: Holdback): Member {
   };
 }
 
-/** What is no holdback is passed on, for the schema to refuse. */
+/** A value that is not a holdback is passed on, for the schema to refuse. */
 function holdOf(old: JsonObject): JsonObject {
   if (!z.validate(holdback, old)) return old;
   const member = memberOf("", old);
@@ -171,7 +174,7 @@ function holdOf(old: JsonObject): JsonObject {
   return asJson(hold);
 }
 
-/** As it would be read had it been stored, so that a digest of it does not change when it is. */
+/** The value as it would be read back from the store, so that its digest does not change once it is stored. */
 const asJson = (value: Hold | Member): JsonObject => JSON.parse(JSON.stringify(value));
 
 export const controlsTo3: Migration = {

@@ -1,4 +1,6 @@
-/** What a member of format 2 lacks, and only other records can tell. It is added when the member is next written. */
+/**
+ * What a member of format 2 lacks, and only other records can tell. That part is added when the member is next written.
+ */
 import * as z from "zod/mini";
 import type { Controls } from "../../plan/core/controls.ts";
 import { type Hold, pathKey, type SpecPath } from "../../plan/core/hold.ts";
@@ -9,7 +11,10 @@ import type { Member } from "../schemas/members.ts";
 import type { Rollout } from "../schemas/rollouts.ts";
 import { begun, writtenFrom } from "./holdbacks.ts";
 
-/** A rollout that gets no more rounds cannot follow a skipped cluster back, which format 2 had sent back at once. */
+/**
+ * Format 2 sent a skipped cluster back at once. A rollout that gets no more rounds cannot follow that return, so the
+ * member counts as `skipped`.
+ */
 export function withSkipEnded(member: Member, { dueAt }: Pick<Rollout, "dueAt">): Member {
   const { state, fromFormat2 } = member;
   const hasEnded = fromFormat2 && dueAt === undefined && state.kind === "returnQueued" && state.why === "skip";

@@ -2,7 +2,7 @@
 import type { Admission, Turn } from "../../plan/core/hold.ts";
 import type { Member } from "./members.ts";
 
-/** None once the rollout has no path left there. */
+/** None once the rollout has no path left on the cluster. */
 export function admissionOf(member: Member): Admission | undefined {
   const { state, ahead, approvedBy, admittedAt, soak, firstStep, versions, written } = member;
   const soaked = firstStep?.soak?.over && firstStep.minor;
@@ -23,7 +23,7 @@ export function admissionOf(member: Member): Admission | undefined {
       ...admitted(heldFor === "place" ? "later" : "stopped"),
       ...(heldFor === "preparing" && { preparing: true }),
     },
-    // It may have failed in an absorbed rollout, and have paths from another that has yet to admit it.
+    // The cluster may have failed in an absorbed rollout, and have paths from another that has yet to admit it.
     failed: admittedAt === undefined ? { kind: "held", why: "wave" } : { ...admitted("stopped"), ...harmed },
     rechecking: { kind: "arrived", inert },
     arrived: { kind: "arrived", inert },

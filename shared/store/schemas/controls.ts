@@ -23,14 +23,14 @@ export const controls = z.toZod<Controls>()(
 const fleetPause = z.object({
   ...pauseTerms,
   id: text,
-  /** It covers only this project, or only this location. */
+  /** The pause covers only this project, or only this location. */
   project: maybeText,
   location: maybeText,
 });
 
 export const fleetControls = z.object({
   pauses: z.array(fleetPause),
-  /** The ids of the last ones that were lifted. A cluster that had no spec at that moment still has its copy. */
+  /** The ids of the last pauses that were lifted. A cluster that had no spec then still has its copy of the pause. */
   lifted: maybeTexts,
 });
 

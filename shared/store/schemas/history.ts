@@ -4,9 +4,9 @@ import { change, flag, maybeText, number, text, word } from "./values.ts";
 /** One apply that changed something. */
 const revision = z.object({
   id: text,
-  /** When it began, in RFC 3339. */
+  /** When the apply began, in RFC 3339. */
   time: text,
-  /** As the command line states it. Only an entry's `actor` can come from Google. */
+  /** The name that the command line states. Only an entry's `actor` can come from Google. */
   author: text,
   message: maybeText,
   /** The git commit of the input, and whether the input differed from it. */
@@ -40,7 +40,7 @@ export const historyEntry = z.object({
   /** The apply that wrote the document, and what it changed there. */
   revision: z.optional(revision),
   changes: z.optional(z.array(change)),
-  /** The id of the person's decision that it is part of. */
+  /** The id of the person's decision that the entry is part of. */
   decision: maybeText,
 });
 
@@ -50,7 +50,7 @@ export const decision = z.object({
   /** The command, such as `approve` or `rollout promote`. */
   verb: text,
   message: text,
-  /** If it concerns only one. */
+  /** Set if the decision concerns only one resource. */
   resource: maybeText,
   /** The name that the person stated. */
   by: text,
@@ -62,7 +62,7 @@ export type Revision = z.infer<typeof revision>;
 export type Decision = z.infer<typeof decision>;
 export type HistoryEntry = z.infer<typeof historyEntry>;
 
-/** The last commit that an owner applied, and `at` what time. Its id is given to git, so it must be nothing else. */
+/** An owner's last applied commit, and `at` what time. `id` is passed to git, so it must be only hexadecimal digits. */
 export const lastApplied = z.object({ id: z.string().check(z.regex(/^[0-9a-f]+$/)), time: number, at: number });
 
 export type LastApplied = z.infer<typeof lastApplied>;

@@ -23,7 +23,7 @@ export const rule = z.toZod<Rule>()(
 
 const bulletin = z.object({
   id: text,
-  /** GKE sends one notification for each. If it names neither, both are taken to be affected. */
+  /** GKE sends one notification for each of the two. If a notification names neither, both count as affected. */
   affects: z.optional(z.enum(["controlPlane", "nodes"])),
   severity,
   cveIds: texts,
@@ -31,7 +31,7 @@ const bulletin = z.object({
   uri: text,
   minors: texts,
   patches: texts,
-  /** It is on offer in the cluster's location. */
+  /** The version that GKE suggests, which is on offer in the cluster's location. */
   target: text,
   manualSteps: z.boolean(),
 });

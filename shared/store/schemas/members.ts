@@ -13,51 +13,55 @@ const wayBack = { why: z.enum(["undo", "skip"]), note: text };
 const result = { note: text, left: texts, failure: maybeText };
 
 const memberState = z.discriminatedUnion("kind", [
-  /** It waits for its wave. */
+  /** The member waits for its wave. */
   z.object({ kind: z.literal("queued") }),
   z.object({ kind: z.literal("updating"), since: number }),
-  /** GKE soaks a pool's new nodes beside the old ones. `worked` is how much of its deadline it had used until then. */
+  /**
+   * GKE soaks a pool's new nodes beside the old ones. `worked` is how much of its deadline the member had used before.
+   */
   z.object({ kind: z.literal("blueGreen"), since: number, worked: number, message: text }),
-  /** It spends its wave's soak between the two steps of its control plane's upgrade, and needs no place for that. */
+  /**
+   * The member spends its wave's soak between the two steps of a control plane upgrade, and needs no place for that.
+   */
   z.object({ kind: z.literal("soaking"), message: text }),
-  /** Its own approval, window or pause keeps its steps from starting. */
+  /** The cluster's own approval, window or pause keeps its steps from starting. */
   z.object({ kind: z.literal("waiting"), since: number, message: text }),
-  /** It was admitted, and its paths are held again. */
+  /** The member was admitted, and its paths are held again. */
   z.object({ kind: z.literal("held"), why: z.enum(["paused", "halted", "preparing", "place"]) }),
-  /** It had arrived before a stop, and no pass has confirmed that since. */
+  /** The member had arrived before a stop, and no pass has confirmed that since. */
   z.object({ kind: z.literal("rechecking") }),
   z.object({ kind: z.literal("arrived") }),
   /** `harm` is the only cause that `onFailure: undo` answers. */
   z.object({ kind: z.literal("failed"), cause: z.enum(["harm", "other"]), message: text }),
-  /** It had arrived when its rollout ended. */
+  /** The member had arrived when its rollout ended. */
   z.object({ kind: z.literal("done") }),
   z.object({ kind: z.literal("returnQueued"), ...wayBack }),
   z.object({ kind: z.literal("returning"), ...wayBack, since: number }),
   z.object({ kind: z.literal("returnWaiting"), ...wayBack, message: text }),
   z.object({ kind: z.literal("skipped"), ...result }),
   z.object({ kind: z.literal("back"), ...result }),
-  /** Later revisions have taken all its paths. */
+  /** Later revisions have taken all the member's paths. */
   z.object({ kind: z.literal("gone") }),
 ]);
 
 const soak = z.object({
   arrivedAt: number,
-  /** When its paths had last changed in GKE. A later change starts the soak again. */
+  /** When the member's paths had last changed in GKE. A later change starts the soak again. */
   changedAt: number,
   /** The rollout's soak clock at the start. */
   from: number,
-  /** It has soaked in full under passing checks, or a person has ended the soak. */
+  /** The member has soaked in full under passing checks, or a person has ended the soak. */
   over: yes,
-  /** The keys of the paths that it proves nothing for. */
+  /** The keys of the paths that the soak proves nothing for. */
   inert: maybeTexts,
 });
 
 /** The first step of a two-step upgrade, for as long as GKE has not completed it. */
 const firstStep = z.object({
   minor: number,
-  /** When GKE completes it by itself. */
+  /** When GKE completes the upgrade by itself. */
   until: maybeNumber,
-  /** When its soak began, and the rollout's soak clock then. With `over`, the upgrade may be completed. */
+  /** When the step's soak began, and the rollout's soak clock then. With `over`, the upgrade may be completed. */
   soak: z.optional(z.object({ since: number, from: number, over: yes })),
 });
 
@@ -68,25 +72,25 @@ const course = {
   /** The cluster's labels, for the variables of checks. */
   labels: jsonObject,
   state: memberState,
-  /** That of its hold. */
+  /** The revision of the member's hold. */
   revision: number,
-  /** It goes ahead of its wave, with all its paths or with those that have these keys. */
+  /** The member goes ahead of its wave, with all its paths or with those that have these keys. */
   ahead: z.optional(z.object({ why: z.enum(["restores", "promoted"]), paths: maybeTexts })),
-  /** Who gave the approvals that its policy asks for this change. */
+  /** Who gave the approvals that the cluster's policy asks for this change. */
   approvedBy: maybeText,
-  /** Its wave was approved in the rollouts that it came from. */
+  /** The member's wave was approved in the rollouts that it came from. */
   waveApproved: yes,
   /** Harm counts from this time. */
   admittedAt: maybeNumber,
   soak: z.optional(soak),
   firstStep: z.optional(firstStep),
-  /** Its way back takes versions back too. */
+  /** The member's way back takes versions back too. */
   versions: yes,
-  /** Since when its checks have had no result, and why. */
+  /** Since when the member's checks have had no result, and why. */
   doubt: z.optional(z.object({ since: number, message: text })),
-  /** It counts against `maxConcurrent`, which it does until its last operation has ended. */
+  /** The member counts against `maxConcurrent`, and does so until its last operation has ended. */
   hasPlace: yes,
-  /** Its rollout is over, and later revisions have taken the paths that it held. */
+  /** The rollout is over, and later revisions have taken the paths that it held on this cluster. */
   holdsNothing: yes,
   expiresAt: maybeNumber,
 };
@@ -95,19 +99,19 @@ export const member = z.object({
   ...course,
   rollout: text,
   changes: z.array(pathChange),
-  /** The trials that it was given and no longer has. */
+  /** The trials that the member was given and no longer has. */
   takenOut: maybeTexts,
   written: z.array(written),
-  /** How it came to be, which only the start of its rollout reads. */
+  /** How the member came to be, which only the start of its rollout reads. */
   origin: z.optional(
     z.object({
       absorbed: texts,
-      /** The apply changed its values. */
+      /** The apply changed the member's values. */
       edited: yes,
       ended: z.optional(z.enum(["failure", "skip"])),
-      /** The absorbed rollouts in which it had failed. */
+      /** The absorbed rollouts in which the cluster had failed. */
       failedIn: maybeTexts,
-      /** Why its rollout must wait for `promote`. */
+      /** Why the member's rollout must wait for `promote`. */
       unconfirmed: maybeText,
     }),
   ),

@@ -1,7 +1,10 @@
 import * as z from "zod/mini";
 import { maybeText, number, text, texts } from "./values.ts";
 
-/** By a digest of each state: when it began, or when it was told. It stays for a day after that, and while it lasts. */
+/**
+ * By a digest of each state: when it began, or when it was told. An entry stays while its state lasts, and for a day
+ * after the state was told.
+ */
 export const told = z.record(
   text,
   z.union([z.object({ since: number }), z.object({ toldAt: number, ended: z.optional(z.literal(true)) })]),
@@ -27,7 +30,7 @@ export const outboxEntry = z.object({
   subject: text,
   at: number,
   resources,
-  /** With those for which `resources` has no room. */
+  /** The number of resources, including those for which `resources` has no room. */
   count: number,
 });
 
@@ -46,16 +49,19 @@ const cloudEvent = z.object({
 /** The notices that a tick is publishing. */
 export const sealedNotices = z.object({
   notices: z.array(cloudEvent),
-  /** The keys of the entries that they are made of. */
+  /** The keys of the outbox's entries that the notices are made of. */
   entries: texts,
-  /** The record is never removed or written the same again, so that a slow tick cannot seal what is gone. */
+  /**
+   * The record's previous version. With it, no two writes are the same, and the record is never removed, so a slow tick
+   * cannot seal entries that are gone.
+   */
   after: maybeText,
 });
 
 /** The findings of a project that have been told. */
 export const knownFindings = z.object({
   checkedAt: number,
-  /** By a digest of a cluster and a finding, the hour in which it was last seen. */
+  /** By a digest of a cluster and a finding, the hour in which the finding was last seen. */
   seen: z.record(text, number),
 });
 

@@ -41,7 +41,7 @@ const phase = z.enum([
   "Superseded",
 ]);
 
-/** One PromQL check, over the clusters that it was last run for. */
+/** One PromQL check, over the clusters that the check last ran for. */
 const checkSummary = z.object({
   name: text,
   passed: number,
@@ -61,7 +61,7 @@ const count = z.object({ done: number, all: number, failed: maybeNumber, undo: z
 
 /** What people, or a failure, have asked of a rollout. */
 const orders = {
-  /** Why it waits for `promote` before it begins. */
+  /** Why the rollout waits for `promote` before it begins. */
   unconfirmed: maybeText,
   /** The waves that were promoted past their approval, past missing evidence, and past the soak that is under way. */
   approved: texts,
@@ -71,15 +71,18 @@ const orders = {
   promotedPaths: maybeTexts,
   /** `promote --full`. */
   full: yes,
-  /** Paths that an apply restores pass an inherited pause, and so does a cluster that was skipped during the pause. */
+  /**
+   * An inherited pause does not stop the paths that an apply restores. No pause stops the way back of a cluster that
+   * was skipped during it.
+   */
   pause: z.optional(z.object({ by: text, inherited: yes, skipped: maybeTexts })),
-  /** Why it halted. Only a person lifts this, even if the clusters that failed have left the rollout. */
+  /** Why the rollout halted. Only a person lifts a halt, even if the clusters that failed have left the rollout. */
   halted: maybeText,
   /** Who or what asked for the undo. */
   undoneBy: maybeText,
   /** `undo --versions`. */
   versions: yes,
-  /** How often it has been resumed. */
+  /** How often the rollout has been resumed. */
   attempt: number,
 };
 
@@ -94,31 +97,31 @@ export const rollout = z.object({
   createdAt: number,
   ...orders,
   phase,
-  /** What it waits for, or why it stopped. */
+  /** What the rollout waits for, or why it stopped. */
   waitingFor: text,
-  /** The wave that it has come to. */
+  /** The wave that the rollout has come to. */
   wave: maybeText,
-  /** What a `promote` would let it past. */
+  /** What a `promote` would let the rollout past. */
   gates: z.optional(z.array(z.enum(["strategy", "approval", "evidence", "soak"]))),
-  /** The time for which its checks have run and passed, and the last round that counted. */
+  /** The time for which the rollout's checks have run and passed, and the last round that counted. */
   soakClock: z.object({ elapsed: number, at: maybeNumber }),
   soakEndsAt: maybeNumber,
-  /** Its wave has soaked, and each cluster must be read once more after this time. */
+  /** The current wave has soaked, and each cluster must be read once more after this time. */
   lookSince: maybeNumber,
-  /** The cluster after which its checks go on, if the last round had no time for them all. */
+  /** The cluster after which the checks go on, if the last round had no time for them all. */
   checkedUpTo: maybeText,
-  /** What its checks gave when they last ran, and when that was. */
+  /** What the checks gave when they last ran, and when that was. */
   checks: z.optional(z.array(checkSummary)),
   checkedAt: maybeNumber,
-  /** Of its clusters. Format 2 has no such count. */
+  /** A count of the rollout's clusters. Format 2 has no such count. */
   count: z.optional(count),
   /** No deadline runs from before this, since format 2 did not keep for how long a cluster had waited. */
   deadlinesFrom: maybeNumber,
   /** What notices have been recorded for. */
   told: z.optional(told),
-  /** Counts the commits that moved its members. */
+  /** Counts the commits that moved the rollout's members. */
   commits: maybeNumber,
-  /** When its next round is due. It has one until it is over and no cluster has a place any more. */
+  /** When the next round is due. It is set until the rollout is over and no cluster has a place any more. */
   dueAt: maybeNumber,
   expiresAt: maybeNumber,
 });

@@ -30,16 +30,16 @@ export const lane = z.object({ paidAt: number });
 const workloadsAccess = z.object({ why: maybeText, count: number, names: texts, required: flag, untried: flag });
 
 export const probe = z.object({
-  /** Where it enters. Every path ends at `reconcile`. */
+  /** Where the probe enters. Every path ends at `reconcile`. */
   path: z.enum(["reconcile", "trigger", "tasks", "sweep", "sink", "workloads"]),
   /** The project whose clusters a probe of `workloads` tries. */
   project: maybeText,
   access: z.optional(z.array(workloadsAccess)),
-  /** After this time nobody waits for it, and any run of `doctor` may remove it. */
+  /** After this time nobody waits for the probe, and any run of `doctor` may remove it. */
   until: number,
-  /** The path's first function has had it. */
+  /** The probe has reached the first function on its path. */
   received: flag,
-  /** Why that function could not pass it on. */
+  /** Why that function could not pass the probe on. */
   error: maybeText,
   arrived: flag,
 });

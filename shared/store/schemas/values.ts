@@ -13,7 +13,7 @@ export const flag = z.optional(z.boolean());
 export const yes = z.optional(z.literal(true));
 export const textMap = z.record(text, text);
 
-/** A word of a list that differs between releases, such as a reason. One that this release lacks is still read. */
+/** A word from a list that differs between releases, such as a reason. A word that this release lacks is still read. */
 export const word = <T extends string>(): z.ZodMiniType<T, T> => z.custom<T>((value) => typeof value === "string");
 
 /** A body comes from `JSON.parse`, so whatever it holds is JSON. */

@@ -4,7 +4,10 @@ import { getAt, type JsonObject, listOf, objectOf, stableText, textOf } from "..
 import { minorOf } from "../../spec/versions.ts";
 import type { Amounts } from "../snapshot/types.ts";
 
-/** A pod surely fits within `least`, and surely not beyond `most`. With `isOpen`, what `most` lacks may be there. */
+/**
+ * A pod surely fits within `least`, and surely not beyond `most`. With `isOpen`, the node may also have resources that
+ * `most` does not list.
+ */
 export interface Room {
   least: Amounts;
   most: Amounts;
@@ -103,7 +106,7 @@ export function estimatedRoom(pool: JsonObject, cluster: JsonObject, machine: Ma
   return { least: side(0), most: side(1), isOpen: true };
 }
 
-/** A node of another pool with the same machine tells its size, but not what device plugins will add to it. */
+/** A node of another pool with the same machine gives the new node's size, but not what device plugins will add. */
 export function measuredBy(allocatable: Amounts | undefined, { least, most, isOpen }: Room): Room {
   const measured = [...(allocatable ?? [])].filter(([name]) => most.has(name) || name === "cpu" || name === "memory");
   return { least: new Map([...least, ...measured]), most: new Map([...most, ...measured]), isOpen };

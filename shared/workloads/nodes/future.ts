@@ -20,15 +20,15 @@ import {
   zoneLabels,
 } from "./labels.ts";
 
-/** A pool as some steps leave it. One that they leave alone is the same object from step to step. */
+/** A pool as some steps leave it. A pool that the steps leave alone is the same object from step to step. */
 export interface FuturePool {
   /** GKE's message. */
   pool: JsonObject;
   /** The nodes of each zone, where a step sets that or GKE's count can be trusted. */
   perZone?: number;
-  /** A step sets its size, so it may have fewer nodes than now. */
+  /** A step sets the pool's size, so it may have fewer nodes than now. */
   resized?: boolean;
-  /** A step lowers its ceiling. */
+  /** A step lowers the pool's ceiling. */
   capped?: boolean;
   recreated?: boolean;
 }
@@ -38,27 +38,27 @@ export type Pools = ReadonlyMap<string, FuturePool>;
 
 export interface Cluster {
   snapshot: Snapshot;
-  /** As GKE has it now. */
+  /** The cluster as GKE has it now. */
   live: JsonObject;
   machineOf(type: string): Machine | undefined;
 }
 
 export interface NodeGroup extends NodeKind {
   pool: string;
-  /** On one node, beside its DaemonSets. */
+  /** The room on one node, beside its DaemonSets. */
   room: Room;
   /** The nodes that stay, with their pods. */
   nodes: Node[];
   /** The empty nodes that will be there. */
   coming: number;
-  /** The further ones that the autoscaler may add. */
+  /** The further nodes that the autoscaler may add. */
   spare: number;
 }
 
 /** What becomes of one pool's nodes. */
 export interface PoolNodes {
   groups: NodeGroup[];
-  /** The most nodes that the autoscaler may add in all its zones together. */
+  /** The most nodes that the autoscaler may add in all the pool's zones together. */
   spare: number;
   /** The live nodes whose pods must find a place anew. Where GKE picks nodes at random, that is all of them. */
   emptied: Node[];
@@ -140,7 +140,7 @@ function keptGroups(cluster: Cluster, name: string, future: FuturePool, nodes: N
   const removed = oldTaints.filter((each) => !declaredTaints(pool).map(showTaint).includes(each));
   const declared = new Map(declaredLabels(pool));
   const isUnsure = (key: string): boolean => recreated && addedLabels.has(key) && !declared.has(key);
-  // GKE cordons nodes while it works on their pool. Otherwise a person did.
+  // GKE cordons nodes while it works on their pool. Any other cordon is a person's.
   const isCordoned = (node: Node): boolean => node.cordoned && !recreated && old?.status !== "RECONCILING";
   const taintsOn = (node: Node): Taint[] => [
     ...[...node.taints.filter((each) => !removed.includes(showTaint(each))), ...added].filter(isLasting),

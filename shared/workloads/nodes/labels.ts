@@ -71,7 +71,7 @@ const SYSTEM_VALUES: Record<string, string> = {
   "node.kubernetes.io/os": "windows",
 };
 
-/** Those that GKE adds by itself, beside these pools. */
+/** The taints that GKE adds to `pool` by itself, in a cluster that has these `pools`. */
 export function systemTaints(pool: JsonObject, pools: JsonObject[]): Taint[] {
   const isWaived = (key: string): boolean =>
     key === ARCH && getAt(pool, "config.taintConfig.architectureTaintBehavior") === "NONE";

@@ -12,7 +12,7 @@ export interface NodeKind {
   isUnsure(key: string): boolean;
   /** The names that these nodes have, or may keep. */
   names: ReadonlySet<string>;
-  /** Some of them may go by other names. */
+  /** Some of these nodes may go by other names. */
   renamed: boolean;
   taints: Taint[];
 }
@@ -24,7 +24,7 @@ export interface Misfit {
   answer: "no" | "unknown";
   stage: number;
   cause: string;
-  /** The label that decided it. */
+  /** The label that decided the answer. */
   key?: string;
 }
 

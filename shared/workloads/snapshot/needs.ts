@@ -84,7 +84,7 @@ function placerOf({ schedulerName }: PodSpec, requirements: Requirement[]): stri
   return hasClass ? "its compute class may make a node for it" : undefined;
 }
 
-/** Its volumes are added once their claims are known. */
+/** The pod's volumes are added once their claims are known. */
 export function needsOf(spec: PodSpec): Needs {
   const required = spec.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution;
   const [selector, affinity] = [requirementsOf(spec.nodeSelector), required ? termsOf(required) : undefined];

@@ -29,7 +29,10 @@ const ROLES = new Map<string, Pod["role"]>([
   ["Node", "static"],
 ]);
 
-/** None for a pod that is over. A StatefulSet's comes back under its name, and so needs a node although it terminates. */
+/**
+ * None for a pod that is over. A StatefulSet's pod comes back under its name, and so needs a node although it
+ * terminates.
+ */
 function roleOf({ metadata, status }: PodObject, kind: string): Pod["role"] | undefined {
   const isOver = status?.phase === "Succeeded" || status?.phase === "Failed";
   if (isOver || (metadata.deletionTimestamp && kind !== "StatefulSet")) return undefined;
@@ -144,7 +147,7 @@ function attachVolumes(claiming: [Pod, string[]][], volumeFor: (claim: string) =
   }
 }
 
-/** Admission adds to a template, as a runtime class does its overhead, so the pods that run are asked too. */
+/** Admission can add to a template's requests, such as a runtime class's overhead, so the running pods count too. */
 function daemonNeeds(
   { metadata, spec }: z.infer<typeof objects.daemonSet>,
   running: Map<string, Needs>,

@@ -1,4 +1,7 @@
-/** What is kept of a cluster's Kubernetes objects: requests, placement and budgets. No container or environment is. */
+/**
+ * What is kept of a cluster's Kubernetes objects: requests, placement and budgets. Containers and their environments
+ * are not kept.
+ */
 
 export type Labels = ReadonlyMap<string, string>;
 
@@ -29,13 +32,13 @@ export interface Toleration extends Taint {
 export interface Needs {
   selector: Requirement[];
   affinity?: Terms;
-  /** The node affinity of each of its volumes. */
+  /** The node affinity of each of the pod's volumes. */
   volumes: Terms[];
   tolerations: Toleration[];
   requests: Amounts;
   /** A further constraint, which can only rule more nodes out. Such as "pod anti-affinity". */
   unmodelled?: string;
-  /** Why the default scheduler and the existing pools do not decide where it runs. */
+  /** Why the default scheduler and the existing pools do not decide where the pod runs. */
   placedBy?: string;
 }
 
@@ -50,9 +53,9 @@ export interface Pod {
   role: "managed" | "bare" | "pending" | "daemon" | "static";
   ready: boolean;
   hasLocalData: boolean;
-  /** It has a volume on Persistent Disk, as opposed to Hyperdisk, as far as its volume tells. */
+  /** The pod has a volume on Persistent Disk, as opposed to Hyperdisk, as far as the volume tells. */
   hasPersistentDisk: boolean;
-  /** Its priority is negative, so it only keeps room free for others. */
+  /** The pod's priority is negative, so it only keeps room free for others. */
   isPlaceholder: boolean;
 }
 
@@ -74,7 +77,10 @@ export interface Budget {
   name: string;
   namespace: string;
   selector: Requirement[];
-  /** Set while its status is current and allows no eviction: the pods that it expects, and how many would not do. */
+  /**
+   * Set while the budget's status is current and allows no eviction. `expected` is the number of pods that the budget
+   * expects, and it would allow no eviction even with `evenWith` healthy pods.
+   */
   refuses?: { expected: number; evenWith: number };
   evictsUnready: boolean;
 }
@@ -92,7 +98,7 @@ export interface Snapshot {
   nodeless: Pod[];
   daemonSets: Needs[];
   budgets: Budget[];
-  /** None if they could not be listed. */
+  /** None if the webhooks could not be listed. */
   webhooks: Webhook[] | undefined;
 }
 
