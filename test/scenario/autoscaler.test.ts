@@ -206,6 +206,19 @@ test.each<[string, (world: World) => Promise<unknown>, (world: World) => Promise
   expect([switched(), world.live("shop/web")]).toEqual([[false, true, false], undefined]);
 });
 
+test("so does a deletion that is called off, while the spec's lower ceiling awaits approval", async () => {
+  const world = createWorld();
+  const declared = web(limits({ maxNodeCount: 6 }));
+  await world.given(shop(), pool("system"), declared);
+  await world.byHand("SetNodePoolAutoscaling", { name: WEB, ...limits({ maxNodeCount: 18 }) });
+  world.sim.autoscale(WEB, 17);
+  await world.apply(absent("shop/web"));
+  await until(world, () => requests(world, "SetNodePoolAutoscaling").length > 0);
+  await world.converge(declared);
+  expect(world.live("shop/web").autoscaling).toMatchObject({ enabled: true, maxNodeCount: 18 });
+  expect((await world.status("shop/web")).phase).toBe("AwaitingApproval");
+});
+
 test("so does a rollout that is paused in between, and its resume finishes the replacement", async () => {
   const policy = { replace: "createFirst" } as const;
   const fleet = await createFleet(WAVES, { policy, pool: limits({ maxNodeCount: 9 }) });

@@ -61,8 +61,8 @@ export interface PlanInput {
   state: ControllerState;
   now: number;
   timing: Timing;
-  /** The live pools whose deletion a gate holds after their autoscaler was switched off. `plan` works this out. */
-  heldDeletions?: string[];
+  /** The live pools whose autoscaler we switched off, and whose next step a gate holds. `plan` works this out. */
+  waitingPools?: string[];
 }
 
 export const found = <T>(lookup: Lookup<T>): T | undefined => (lookup && "value" in lookup ? lookup.value : undefined);

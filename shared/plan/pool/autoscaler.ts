@@ -51,19 +51,25 @@ export function refreshSwitchedOff(input: PlanInput): ControllerState {
   }, input.state);
 }
 
-/** A deletion that waits for a person, a window or the end of a freeze may wait for days, and its pool must be able to grow. */
-export function findHeldDeletions(
+/** A step after which a pool is no longer left with its autoscaler switched off. */
+const settlesAutoscaler = ({ kind, rpc }: Step): boolean => kind === "deletePool" || rpc === "SetNodePoolAutoscaling";
+
+/** A deletion or a change of limits may wait for days for a person or a time, and meanwhile the pool must be able to grow. */
+export function findWaitingPools(
   { state, documents }: PlanInput,
   steps: (Step & { gate?: { phase: Phase } })[],
 ): string[] {
-  return steps.flatMap(({ kind, resource, pool = "", gate }) => {
-    if (kind !== "deletePool" || !getAt(stateOf(state, resource).switchedOff, [pool])) return [];
+  return steps.flatMap((step) => {
+    const { resource, pool = "", gate } = step;
+    if (!settlesAutoscaler(step) || !getAt(stateOf(state, resource).switchedOff, [pool])) return [];
+    // A refused deletion is tried again and again, and the autoscaler would go off and on with each try.
+    if (step.kind === "deletePool" && gate?.phase === "Stalled") return [];
     const isEnforced = documents.some((document) => document.resource === resource && document.mode === "enforce");
-    return isEnforced && gate && gate.phase !== "Progressing" && gate.phase !== "Stalled" ? [pool] : [];
+    return isEnforced && gate && gate.phase !== "Progressing" ? [pool] : [];
   });
 }
 
-/** For the pools whose deletion has been called off or is held, and whose autoscaler no other step sets. */
+/** For the pools whose deletion has been called off or is held, and whose autoscaler no other step is about to set. */
 export function switchOnSteps(input: PlanInput, cluster: JsonObject, steps: Step[]): Step[] {
   return poolDocuments(input)
     .filter((document) => isValid(document) && !wantsNoAutoscaler(document))
@@ -71,10 +77,8 @@ export function switchOnSteps(input: PlanInput, cluster: JsonObject, steps: Step
       Object.entries(stateOf(input.state, document.resource).switchedOff ?? {}).flatMap(([pool, autoscaling]) => {
         const live = poolNamed(cluster, pool);
         if (!live || isAutoscaled(live) || live.status === "STOPPING") return [];
-        const isGoing = !input.heldDeletions?.includes(pool);
-        const settlesIt = (step: Step): boolean =>
-          step.pool === pool && ((step.kind === "deletePool" && isGoing) || step.rpc === "SetNodePoolAutoscaling");
-        if (steps.some(settlesIt)) return [];
+        const isWaiting = input.waitingPools?.includes(pool);
+        if (!isWaiting && steps.some((step) => step.pool === pool && settlesAutoscaler(step))) return [];
         const differences = diffMessage(specMessage("NodePool"), { autoscaling }, live, []);
         const updates = updateSteps(
           { ...asManagedPool(input, document, live, cluster), live },
