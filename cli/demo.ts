@@ -31,7 +31,7 @@ spec:
     - {name: errors, promql: 'sum(rate(http_errors{cluster="$(cluster)"}[5m]))', max: 0.5}
   onFailure: undo`;
 
-/** Native manifests and Config Connector's spell it alike. */
+/** Native manifests and Config Connector's spell this field alike. */
 const BAD_CHANGE = "  binaryAuthorization: {evaluationMode: PROJECT_SINGLETON_POLICY_ENFORCE}\n";
 
 interface Tour {

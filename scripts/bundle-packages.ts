@@ -7,7 +7,10 @@ const UNUSED_CLASSES = [
   /google-gax\/build\/protos\/(iam_service|locations|operations)\.js$/,
 ];
 
-/** These look for files beside themselves, but only for .proto files, gRPC's admin services and pino's transports. */
+/**
+ * These packages look for files beside themselves, but only for .proto files, gRPC's admin services and pino's
+ * transports.
+ */
 const NEVER_READ_BESIDE =
   /\/(google-gax\/build\/src\/grpc|grpc-js\/build\/src\/(channelz|orca)|pino\/lib\/transport|thread-stream\/index)\.js$/;
 

@@ -22,7 +22,7 @@ const { output } = await build({
   cwd: root,
   input: "./functions/index.ts",
   platform: "node",
-  // It must be the copy that starts the function.
+  // The functions framework must be the same copy that starts the function, so it is not bundled.
   external: ["@google-cloud/functions-framework"],
   plugins: [googlePackages],
   output: { dir: join(folder, "functions"), comments: { jsdoc: false } },

@@ -48,7 +48,7 @@ function textOf(node: ESTree.Node | undefined): string | undefined {
 interface Import {
   /** The expression that names the module. */
   node: ESTree.Node;
-  /** It loads nothing. `import { type A }` does: Node strips the name, and keeps the import. */
+  /** The import loads nothing. `import { type A }` does: Node strips the name, and keeps the import. */
   isType: boolean;
 }
 

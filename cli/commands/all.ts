@@ -43,7 +43,7 @@ const running = (): CommandRow[] => [
   },
 ];
 
-/** By their headings in the help. */
+/** The commands, by their headings in the help. */
 export const commandGroups = (): Record<string, CommandRow[]> => ({
   "Declare:": declaring(),
   "Look:": looking(),

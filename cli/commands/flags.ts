@@ -115,7 +115,7 @@ export const exportFlags = (): Option[] => [
   new Option("--rules", "also print every rule"),
 ];
 
-/** It may be empty, as the subject of a commit may. */
+/** The message may be empty, as the subject of a commit may. */
 export const messageFlag = (): Option => new Option("-m, --message <text>", "why, for the history");
 
 export const nowFlag = (): Option =>

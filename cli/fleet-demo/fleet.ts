@@ -7,7 +7,7 @@ import type { Strategy } from "../../shared/spec/strategy.ts";
 interface Member {
   env: "dev" | "staging" | "prod";
   location: string;
-  /** Which strategy governs it, if any. */
+  /** The team decides which strategy governs the cluster, if any. */
   team: "shop" | "data" | "edge" | "platform";
   version: string;
   canary?: boolean;

@@ -58,7 +58,7 @@ function labelByHand(stage: Stage, cluster: DemoName, labels: JsonObject): void 
   byHand(stage, "SetLabels", { name, labelFingerprint, resourceLabels: { ...resourceLabels, ...labels } });
 }
 
-/** One is done, one awaits approval, one soaks and one has halted. */
+/** Leaves four rollouts: one is done, one awaits approval, one soaks and one has halted. */
 async function playRollouts(stage: Stage): Promise<void> {
   const resourceLabels = { "cost-centre": "cc-4410" };
   const first = await apply(stage, ofTeam("edge", { resourceLabels }), "Label the edge for billing");

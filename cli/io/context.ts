@@ -48,7 +48,7 @@ export interface Context {
   /** The name that history records for an apply, a pause or an approval. */
   user: string;
   clock: Clock;
-  /** It ends early, and without an error, at the signal. */
+  /** The sleep ends early, and without an error, at the signal. */
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
   /** From this call on, the first Ctrl-C aborts the signal instead of ending the process. */
   catchInterrupt(): AbortSignal;

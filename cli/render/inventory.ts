@@ -30,7 +30,7 @@ export function namerOf(entries: Entry[]): Namer {
   return (resource) => (resource.includes("/clusters/") ? displayName(resource) : resource);
 }
 
-/** A rule's message does not name it, as the others' do. */
+/** A rule's message does not name the rule, while the messages of other risks name theirs. */
 export const riskText = ({ kind, id, message }: Risk): string => (kind === "Rule" ? `Rule ${id}: ${message}` : message);
 
 const bySeverity = (findings: Risk[]): string[] =>

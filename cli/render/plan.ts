@@ -51,7 +51,7 @@ function withoutSteps({ problems, documents, unknown }: Preview, onlyChanged: bo
   return [styled("green", "No changes."), ` ${why}`];
 }
 
-/** It holds only counts and the id, and no text from a manifest. */
+/** The line holds only counts and the id, and no text from a manifest. */
 export function totalsLine(preview: Preview, onlyChanged: boolean): Line {
   const { id, steps } = preview;
   const warnings = warningsOf(preview);

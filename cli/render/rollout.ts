@@ -38,7 +38,7 @@ const STYLES: Partial<Record<RolloutPhase | ClusterProgress["phase"], Style>> = 
   Failed: "red",
 };
 
-/** Those that most need a person come first. */
+/** The phases that most need a person come first. */
 const CLUSTER_PHASES = ["Failed", "Updating", "Skipped", "Undone", "Done", "Queued"] as const;
 const LISTED_CLUSTERS = 20;
 const LISTED_CHANGES = 10;

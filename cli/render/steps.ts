@@ -103,7 +103,7 @@ export function partLines(step: ShownStep, many?: string): Line[] {
     impact ? styled("red", `  ! disruptive: ${impact}`) : "",
     step.heldBy ? styled("cyan", `  [waits: ${step.heldBy}]`) : "",
   ];
-  // The heading already says that it is created or deleted.
+  // The heading already says that the resource is created or deleted.
   const changes = step.changes.filter(({ path }) => path !== "state");
   const wayBack: Line[] = step.wayBack ? [[styled("dim", `way back: ${step.wayBack}`)]] : [];
   return [heading, ...indent([...changes.flatMap(changeLines), ...wayBack, ...workloadLines(step.workloads)], "    ")];

@@ -32,7 +32,7 @@ export async function act(
     if (result.ok) return result.value;
     throw failureOf(result.refusal, args, result.refusal.kind === "otherOwners" ? await readNamer(session) : undefined);
   }
-  // A resume says what it reverts even to a log, and status alone could not tell that.
+  // A resume says what it reverts even when its output goes to a log, and status alone could not tell that.
   const ports = portsOf(context, session, isWatched(context, args) || action.verb === "resume");
   const prepared = await orFail(await prepare(ports, action));
   const { preview, resources } = prepared;

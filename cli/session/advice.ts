@@ -77,7 +77,7 @@ interface Hold {
 
 interface Fleet {
   stored: StoredSpec[];
-  /** Those of what is awaited, and of the held resources' whole clusters. */
+  /** The status of each awaited resource, and of every resource in a cluster that has a held one. */
   statuses: ResourceStatus[];
   awaited: string[];
 }

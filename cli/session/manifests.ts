@@ -36,7 +36,7 @@ export interface Manifests {
   gaps: Gap[];
 }
 
-/** The documents of `-f`. It shows every warning and error, and fails if there is one error. */
+/** The documents of `-f`. Shows every warning and error, and fails if there is one error. */
 export async function loadManifests(context: Context, args: Args, installation?: Installation): Promise<Manifests> {
   const { sources, gaps } = await readSources(context, args.file ?? []);
   const { terminal } = context;

@@ -146,7 +146,7 @@ export interface WaitOptions {
   isBehind?: (view: ClusterView) => boolean;
   /** The caller shows progress itself. */
   quiet?: boolean;
-  /** These are awaited until they are over, with their last soak. */
+  /** These rollouts are awaited until they are over, their last soak included. */
   started?: RolloutView[];
 }
 

@@ -6,7 +6,7 @@ import { type JsonObject, textOf } from "../../shared/spec/json.ts";
 export interface Call {
   rpc: WriteRpc;
   request: JsonObject;
-  /** As the reply showed it. */
+  /** The operation as the reply showed it. */
   operation?: { name: string; type: string; status: string };
   error?: GkeError;
 }

@@ -33,7 +33,7 @@ export interface Host {
   time: Time;
   /** Random hex digits. */
   suffix: string;
-  /** It aborts at the first Ctrl-C. At the second, the process says `lastWords` and ends. */
+  /** The signal aborts at the first Ctrl-C. At the second, the process says `lastWords` and ends. */
   catchInterrupts(lastWords: string[]): AbortSignal;
 }
 

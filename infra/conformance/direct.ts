@@ -50,7 +50,7 @@ export async function settledPool(context: Context, name: string): Promise<JsonO
   return pool;
 }
 
-/** Those of the run's cluster and its pools, GKE's own included. */
+/** The operations of the run's cluster and its pools, GKE's own included. */
 export async function listOperations(context: Context): Promise<JsonObject[]> {
   const all = await read(context, () => context.gke.listOperations(locationOf(context)));
   return all.filter(({ targetLink }) =>

@@ -105,7 +105,7 @@ async function tidy(context: Context, server: Server): Promise<string[]> {
   return left;
 }
 
-/** Without `token` it tries no address, since those that a simulator names are made up. */
+/** Without `token` the probe tries no address, since the addresses that a simulator names are made up. */
 export function drainProbe(time: Time, token: TokenSource | undefined): Probe {
   return async (context) => {
     if (!token) throw new Error("Kubernetes could not be reached: a simulator has none.");

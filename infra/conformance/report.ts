@@ -6,7 +6,7 @@ import type { Cleanup } from "./cleanup.ts";
 
 interface Evidence {
   detail: string;
-  /** The writes that were sent for it, with GKE's answers. */
+  /** The writes that were sent for this evidence, with GKE's answers. */
   calls: Call[];
 }
 

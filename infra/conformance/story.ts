@@ -25,7 +25,7 @@ export interface Story {
   created?: JsonObject;
 }
 
-/** It gives what there is to say of its success. */
+/** A step gives what there is to say of its success. */
 export type Step = (context: Context, story: Story) => Promise<string>;
 
 /** Values by their path in `Specs`. */
@@ -56,7 +56,7 @@ const change =
 interface Provocation {
   edit: Edit;
   rpc: WriteRpc;
-  /** It runs just before the pass first sends `rpc`, and gives the request to send in its place. */
+  /** Runs just before the pass first sends `rpc`, and gives the request to send in its place. */
   spoil: (request: JsonObject) => Promise<JsonObject>;
   expected: Reason;
 }

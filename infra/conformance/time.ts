@@ -4,7 +4,7 @@ export const MINUTE = 60 * SECOND;
 export interface Time {
   /** Epoch milliseconds. */
   now(): number;
-  /** It resolves early when `signal` aborts. */
+  /** Resolves early when `signal` aborts. */
   sleep(milliseconds: number, signal?: AbortSignal): Promise<void>;
 }
 

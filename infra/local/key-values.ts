@@ -8,7 +8,7 @@ export interface KeyValues {
   remove(key: string): void;
   /** Runs `action` on the newest state, which nobody else changes under it. */
   read<T>(action: () => T): T;
-  /** The same, and its changes are kept together. */
+  /** As `read`, and the action's changes are stored together. */
   write<T>(action: () => T): T;
 }
 

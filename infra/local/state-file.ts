@@ -101,7 +101,7 @@ function readsThrough(stateDir: string, file: StateFile): boolean {
 }
 
 const DAMAGED_EXIT = 3;
-/** It lies beside this file both in a checkout and in the package. */
+/** The checking program lies beside this file both in a checkout and in the package. */
 const CHECK = fileURLToPath(new URL(`check-state-file${extname(import.meta.url)}`, import.meta.url));
 
 /** Runs in the child process. An error in opening, such as a lack of permission, is left for the parent to meet. */

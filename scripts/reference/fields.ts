@@ -10,7 +10,7 @@ export interface Leaf {
   path: string;
   field: Field;
   message: Message;
-  /** The name under which it is compared, if it has a twin. */
+  /** The name under which the field is compared, if GKE has two names for it. */
   current?: string;
   /** None for an output, or for a field that the table does not know. */
   rule?: Rule;

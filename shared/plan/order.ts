@@ -136,7 +136,10 @@ const ORDER: Order[] = [
   },
 ];
 
-/** These go last, since GKE checks an exclusion against the end of support of the version that is running. */
+/**
+ * Changes of the maintenance policy go last, since GKE checks an exclusion against the end of support of the version
+ * that is running.
+ */
 const goesLast = updates("Cluster", "maintenancePolicy");
 
 /** Adds the dependencies between steps, and sorts them so that each comes after those that it waits for. */

@@ -30,7 +30,7 @@ import { watchWorkloads } from "./workloads/watch.ts";
 export interface Plan extends HeldPlan {
   /** Every step to convergence that can be foreseen, in order, each with the gate that holds it. */
   steps: PlannedStep[];
-  /** Those of them to send now. */
+  /** The steps to send now. */
   start: PlannedStep[];
   problems: Problem[];
   notes: Note[];

@@ -18,14 +18,14 @@ export interface StatusFacts {
   writes: PendingWrite[];
   problems: Problem[];
   deleted: boolean;
-  /** It is a pool that is still declared, of a cluster that is declared absent and is gone. */
+  /** The resource is a pool that is still declared, of a cluster that is declared absent and is gone. */
   wentWithCluster: boolean;
   /** The present document to which this absent one's pool has passed. */
   heir: string | undefined;
   stale: boolean;
-  /** It holds every step of the cluster. */
+  /** A backoff that holds every step of the cluster. */
   backoff: Backoff | undefined;
-  /** The last refusal of its next step, if that is about to be tried again. */
+  /** The last refusal of the resource's next step, if that is about to be tried again. */
   retry: Backoff | undefined;
   /** The live pools that GKE is working on. */
   busyPools: string[];
@@ -92,7 +92,7 @@ function nextStep(facts: StatusFacts): Verdict | undefined {
   return { phase, reason: "Queued", message: `${wait}: ${summarise(next)}` };
 }
 
-/** GKE is creating or deleting it, and not at our request. */
+/** GKE is creating or deleting the resource, and not at our request. */
 function othersOperation(facts: StatusFacts): Verdict | undefined {
   const { document, live, steps } = facts;
   const phase = activePhase(facts);

@@ -78,7 +78,7 @@ export interface Gke extends Advice, Kubernetes {
 
 export interface Series {
   labels: Record<string, string>;
-  /** It may be NaN or infinite. */
+  /** The value may be NaN or infinite. */
   value: number;
 }
 

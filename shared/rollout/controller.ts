@@ -147,7 +147,7 @@ async function readEntries({ ports, strategy, lease, until }: Work): Promise<Ent
   return entries;
 }
 
-/** Those that give places up go first, then those on their way back to old values, then the oldest. */
+/** Rollouts that give places up go first, then those on their way back to old values, then the oldest. */
 function rankOf({ opened }: Entry): number {
   const { rollout, members } = knownOf(opened);
   if (isOver(rollout)) return 0;

@@ -1,4 +1,4 @@
-/** A cluster spends its wave's soak between the two steps of its upgrade, where an undo can still take that back. */
+/** A cluster spends its wave's soak between the two steps of its upgrade, while an undo can still take the upgrade back. */
 import { atSpeed, DAY } from "../plan/core/timing.ts";
 import { soakOf, type Wave, wavesOf } from "../spec/strategy.ts";
 import { isoTime } from "../spec/time.ts";

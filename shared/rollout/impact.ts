@@ -47,7 +47,7 @@ function impactFrom(change: PathChange, from: Json | undefined): Impact {
   return kind === "NodePool" ? "recreates-nodes" : "unknown";
 }
 
-/** It is `unknown` where the direction decides, and the specs do not tell what GKE has. */
+/** The impact is `unknown` where the direction decides, and the specs do not tell what GKE has. */
 export function impactOf(change: PathChange): Impact {
   const { from, to, via, unenforced, unshowable } = change;
   if (unshowable) return "none";

@@ -4,12 +4,15 @@ import type { Course, MemberState } from "../store/schemas/members.ts";
 export type Kind = MemberState["kind"];
 
 export type MemberEvent =
-  /** It gets a place. With `whole`, its wave has come, so all its paths go and not only those that are ahead. */
+  /** The member gets a place. With `whole`, its wave has come, so all its paths go and not only those that are ahead. */
   | { type: "admit"; now: number; whole?: boolean }
-  /** A pass found its steps behind its own approval, window or pause, or found that open again. */
+  /** A pass found the member's steps behind the cluster's own approval, window or pause, or found that gate open again. */
   | { type: "wait"; now: number; message: string }
   | { type: "unblock"; now: number }
-  /** A pass found that its work only waits for a soak: of a pool's new nodes, or of its control plane's first step. */
+  /**
+   * A pass found that the member's work only waits for a soak: of a pool's new nodes, or of its control plane's first
+   * step.
+   */
   | { type: "blueGreen"; now: number; message: string }
   | { type: "soak"; now: number; clock: number; message: string }
   /** What a pass knows of that first step. */
@@ -23,14 +26,14 @@ export type MemberEvent =
   | { type: "fail"; cause: "harm" | "other"; message: string }
   | { type: "stop"; why: "paused" | "halted" }
   | { type: "resume" }
-  /** A person has it tried again after a failure, a skip or an undo. */
+  /** A person has the member tried again after a failure, a skip or an undo. */
   | { type: "retry"; now: number; clock: number }
   | { type: "promote"; paths?: string[] }
   | { type: "approve"; by: string }
   | { type: "return"; why: "undo" | "skip"; note?: string; versions?: true }
   | { type: "returned"; left: string[]; failure?: string }
   | { type: "doubt"; doubt: Course["doubt"] }
-  /** Its last operation has ended. */
+  /** The member's last operation has ended. */
   | { type: "vacate" }
   | { type: "leave" }
   | { type: "finish" }
@@ -48,7 +51,7 @@ export const isIn = ({ state }: Pick<Course, "state">, ...kinds: Kind[]): boolea
 export const inState = <T extends Pick<Course, "state">>(members: T[], ...kinds: Kind[]): T[] =>
   members.filter((member) => isIn(member, ...kinds));
 
-/** Its steps may start now. */
+/** Whether the member's steps may start now. */
 export const isAtWork = (member: Pick<Course, "state">): boolean => isIn(member, "updating", "blueGreen", "returning");
 
 export const isSkipped = ({ state }: Pick<Course, "state">): boolean =>
@@ -57,7 +60,7 @@ export const isSkipped = ({ state }: Pick<Course, "state">): boolean =>
 export const hasFailedBack = ({ state }: Pick<Course, "state">): boolean =>
   "failure" in state && state.failure !== undefined;
 
-/** Its way back has ended without a failure, and something stays. */
+/** Whether the member's way back has ended without a failure, with some change left in place. */
 export const isPartlyBack = ({ state }: Pick<Course, "state">): boolean =>
   "left" in state && state.left.length > 0 && state.failure === undefined;
 
@@ -66,7 +69,7 @@ export const waitsForPlace = ({ state }: Pick<Course, "state">): boolean =>
 
 export const restores = ({ ahead }: Pick<Course, "ahead">): boolean => ahead?.why === "restores";
 
-/** What an event changes. None: it does not apply in this state. */
+/** What an event changes. None: the event does not apply in this state. */
 type Change = Partial<Course> | undefined;
 type Transition<T extends MemberEvent["type"]> = (member: Course, event: Extract<MemberEvent, { type: T }>) => Change;
 
@@ -84,7 +87,7 @@ const arrive: Transition<"arrive"> = (member, { now, clock, changedAt, inert }) 
   const { ahead, soak } = member;
   if (!isIn(member, ...ADMITTED)) return undefined;
   const rest = { hasPlace: undefined, approvedBy: undefined };
-  // Only some of its paths went ahead, and they are held again with the others until its wave.
+  // Only some of the member's paths went ahead, and they are held again with the others until its wave.
   if (ahead?.paths) return { ...FRESH, ...rest, state: { kind: "queued" }, ahead: undefined };
   const goesOn = soak && (soak.over === true || changedAt <= soak.changedAt);
   const started = { arrivedAt: now, changedAt, from: clock, ...(restores(member) && { over: true as const }) };
@@ -111,7 +114,7 @@ function goOn({ soak, firstStep }: Course): MemberState {
   return isSoaking ? { kind: "soaking", message: "It goes on with its soak." } : { kind: "held", why: "place" };
 }
 
-/** Its first step must soak anew. */
+/** The first step of the member's upgrade must soak anew. */
 const unsoaked = ({ firstStep }: Course): Pick<Course, "firstStep"> => ({
   firstStep: firstStep && { ...firstStep, soak: undefined },
 });

@@ -117,7 +117,7 @@ interface Prepared {
   member: Member;
   expect: Expectation[];
   put: Put[];
-  /** Its hold changes, so the cluster needs a pass. */
+  /** The cluster's hold changes, so the cluster needs a pass. */
   wakes: boolean;
 }
 
@@ -219,8 +219,8 @@ async function commitBatch(
 }
 
 /**
- * Stores the moves in their order, and then the record. It gives nothing if someone else changed the rollout meanwhile,
- * or time ran out. What was stored until then stands.
+ * Stores the moves in their order, and then the record. Gives nothing if someone else changed the rollout meanwhile, or
+ * time ran out. What was stored until then stands.
  */
 export async function commitMoves(ports: MovePorts, opened: Opened, outcome: Outcome): Promise<Opened | undefined> {
   const { store, queue, clock } = ports;

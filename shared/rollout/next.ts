@@ -6,7 +6,7 @@ import type { Rollout } from "../store/schemas/rollouts.ts";
 import { inState, isIn } from "./member.ts";
 import { isOver } from "./record.ts";
 
-/** It was stopped part of the way or promoted, so it needs a place and nothing of its wave. */
+/** The member was stopped part of the way or promoted, so it needs only a place, and does not wait for its wave. */
 const goesOutOfTurn = (member: Course): boolean =>
   isIn(member, "held") ? !member.soak : isIn(member, "queued") && member.ahead !== undefined;
 

@@ -15,7 +15,7 @@ export interface Order {
   verb: RolloutVerb;
   by: string;
   now: number;
-  /** The clusters that it names, by their full names. */
+  /** The clusters that the order names, by their full names. */
   clusters: string[];
   /** `promote --only`: by cluster, the keys of the paths that go ahead, or none if those are all that it has. */
   only?: { paths: string[]; byCluster: Map<string, string[] | undefined> };
@@ -27,7 +27,10 @@ export interface Order {
 
 const GOING: RolloutPhase[] = ["Running", "Soaking", "AwaitingApproval"];
 
-/** None is allowed while it is `Preparing`: it may lack its canary, and `resume` would then start it without. */
+/**
+ * No verb is allowed while a rollout is `Preparing`: the rollout may still lack its canary, and `resume` would start it
+ * without one.
+ */
 const ALLOWED_IN: Record<RolloutVerb, RolloutPhase[]> = {
   promote: GOING,
   pause: [...GOING, "Paused", "Halted", "Undoing"],

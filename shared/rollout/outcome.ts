@@ -3,7 +3,7 @@ import type { Course } from "../store/schemas/members.ts";
 import { isPartlyBack } from "./member.ts";
 import { namesOf } from "./record.ts";
 
-/** Joins those that are there. A check's message has no full stop of its own. */
+/** Joins the texts that are there. A check's message has no full stop of its own. */
 export const sentences = (...texts: (string | undefined)[]): string =>
   texts.reduce<string>(
     (all, text) => (all && text ? `${all.replace(/([^.…])$/, "$1.")} ${text}` : all || (text ?? "")),

@@ -8,7 +8,7 @@ import type { Board, Round } from "./round.ts";
 
 export interface Admitting {
   candidates: RosterEntry[];
-  /** Their wave has come. */
+  /** The candidates' wave has come. */
   whole?: boolean;
   /** Clusters that count against these candidates although they have no place. */
   beside?: RosterEntry[];

@@ -8,7 +8,7 @@ const OVER: RolloutPhase[] = ["Done", "Undone", "Superseded"];
 
 export const isOver = ({ phase }: Pick<Rollout, "phase">): boolean => OVER.includes(phase);
 
-/** Whether an apply that overlaps it absorbs it. One that is being undone is going nowhere. */
+/** Whether an apply that overlaps this rollout absorbs it. A rollout that is being undone is not absorbed. */
 export const isUnfinished = (rollout: Rollout): boolean => !isOver(rollout) && rollout.undoneBy === undefined;
 
 /** Checks stop with a pause, a halt or an undo. */

@@ -66,7 +66,7 @@ function paged(entries: RosterEntry[]): RosterEntry[][] {
 
 export const pageName = ({ id }: Rollout, index: number): string => `${id}/${String(index).padStart(5, "0")}`;
 
-/** Read it after the rollout's record, whose version then vouches for it. */
+/** Read the roster after the rollout's record, whose version then vouches for the roster. */
 export async function readRoster(store: Store, rollout: Rollout): Promise<Roster> {
   const pages = (await readAll(store, ROSTER, `${rollout.id}/`)).map(({ value }) => value);
   if (pages.length > 0) return { pages, stored: pages.length };

@@ -25,7 +25,7 @@ export interface Round extends KnownRollout {
 }
 
 export interface Board {
-  /** As the moves so far leave them. */
+  /** The members as the round's moves so far leave them. */
   members(): RosterEntry[];
   /** Gives the member as the event leaves it. An event that changes nothing is no move. */
   raise(member: RosterEntry, event: MemberEvent): RosterEntry;

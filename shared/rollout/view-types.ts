@@ -12,15 +12,18 @@ export interface ClusterProgress {
   message: string;
   /** The paths that the rollout changes there, such as `web: spec.config.machineType`. They carry no values. */
   changes: string[];
-  /** The same with their values, of which `null` is unset. Secrets are hidden. */
+  /** The same paths with their values, where `null` is unset. Secrets are hidden. */
   values: (Change & { resource: string })[];
   /** What each of `values` does to workloads, in the same order. */
   impacts: Impact[];
-  /** It is among the clusters that get the next places, to go forward or back. */
+  /** The cluster is among those that get the next places, to go forward or back. */
   next?: boolean;
-  /** Its own approval, window or pause holds it, or what another rollout holds. */
+  /** The cluster is held by its own approval, window or pause, or by what another rollout holds. */
   held?: boolean;
-  /** RFC 3339. Its control plane is between two steps, and an undo can take it back until GKE completes them then. */
+  /**
+   * RFC 3339. The control plane is between two steps. An undo can take it back until this time, when GKE completes the
+   * upgrade.
+   */
   rollbackUntil?: string;
   /** The changes that an undo or a skip could not take back, each with its reason. */
   left?: string[];
@@ -30,7 +33,7 @@ export interface WaveView {
   name: string;
   /** In clusters. */
   maxConcurrent: number;
-  /** RFC 3339, while it soaks. */
+  /** RFC 3339, while the wave soaks. */
   soakEndsAt?: string;
   clusters: ClusterProgress[];
 }
@@ -44,7 +47,10 @@ export interface RolloutHead {
   /** RFC 3339. */
   createdAt: string;
   phase: RolloutPhase;
-  /** What it waits for, or why it stopped, by name. Once it is over, only failures and what an undo left are named. */
+  /**
+   * What the rollout waits for, or why it stopped, by name. Once it is over, only failures and what an undo left are
+   * named.
+   */
   waitingFor: string;
 }
 

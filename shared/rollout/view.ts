@@ -104,7 +104,7 @@ function headOf(rollout: Rollout): RolloutHead {
 /** Whether the rollout's own record lacks what its summary needs, as one that format 2 stored does. */
 export const lacksCount = ({ count, undoneBy }: Rollout): boolean => !count || (undoneBy !== undefined && !count.undo);
 
-/** With no members, it goes by the count in the record. */
+/** With no members, the summary goes by the count in the record. */
 export function summaryOf(rollout: Rollout, members?: Member[]): RolloutSummary {
   const { undo, ...count } = (members ? countOf(members) : rollout.count) ?? countOf([]);
   const back = rollout.undoneBy !== undefined && { undo: members ? undoCountOf(members) : undo };

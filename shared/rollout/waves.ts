@@ -23,10 +23,10 @@ export function afterFailures(rollout: Rollout, members: RosterEntry[]): Rollout
   return { ...rollout, halted: failuresIn(failed), ...(undoes && { undoneBy: BY_ITS_STRATEGY }) };
 }
 
-/** It has yet to arrive, and has neither failed nor been sent back. */
+/** Whether the member has yet to arrive, and has neither failed nor been sent back. */
 export const isOpen = (member: Course): boolean => isIn(member, "queued", ...BEGUN, "held");
 
-/** The members that their wave has yet to admit. One that waits with only some paths gets the rest too. */
+/** The members that their wave has yet to admit. A member that waits with only some paths gets the rest too. */
 const awaitWave = (members: RosterEntry[]): RosterEntry[] =>
   members.filter((member) => isIn(member, "queued") || (isIn(member, "waiting") && member.ahead?.paths));
 

@@ -43,7 +43,7 @@ export function setAt(root: Json | undefined, path: Path | string, value: Json |
   return rebuild(objectOf(root), 0);
 }
 
-/** It copies key by key, since V8 makes an object slow to read and to copy once a key has been deleted from it. */
+/** Copies key by key, since V8 makes an object slow to read and to copy once a key has been deleted from it. */
 export function without(object: JsonObject, ...keys: string[]): JsonObject {
   const rest: JsonObject = {};
   for (const key of Object.keys(object)) if (!keys.includes(key)) setOwn(rest, key, object[key]);

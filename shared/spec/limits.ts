@@ -1,4 +1,7 @@
-/** Past these, input is refused. They keep a cluster's status and controller state within one Firestore document. */
+/**
+ * Input that passes these limits is refused. They keep a cluster's status and controller state within one Firestore
+ * document.
+ */
 export const LIMITS = {
   fileBytes: 16 * 1024 * 1024,
   /** A Terraform state or plan, most of which is other resources. Values are counted by their commas and brackets. */

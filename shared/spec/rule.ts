@@ -1,4 +1,4 @@
-/** A Rule as it is stored, and the checks of its `spec`, but for its expression's. */
+/** A Rule as it is stored, and the checks of its `spec`. The expression is checked elsewhere. */
 import type { FleetObject, Labels } from "./fleet-object.ts";
 import type { Json } from "./json.ts";
 import { LIMITS } from "./limits.ts";
@@ -16,9 +16,9 @@ export type RuleSpec = {
   message?: string;
   /** `deny` by default. */
   action?: "deny" | "warn";
-  /** Of its findings: by default `high`, or `medium` if it only warns. */
+  /** The severity of the rule's findings: by default `high`, or `medium` if the rule only warns. */
   severity?: Severity;
-  /** Full names. A cluster's covers its pools. */
+  /** Full names. A cluster's name covers its pools. */
   except?: string[];
 };
 

@@ -8,10 +8,13 @@ export interface Requirement {
   negated?: boolean;
 }
 
-/** All of its requirements must be met, so an empty one matches everything. */
+/** All of a selector's requirements must be met, so an empty selector matches everything. */
 export type Selector = Requirement[];
 
-/** One requirement each, up to its comma. Keys and values may hold more characters than Kubernetes allows in its own. */
+/**
+ * Each form matches one requirement, up to its comma. Keys and values may hold more characters than Kubernetes allows
+ * in its own.
+ */
 const FORMS = [
   /^\s*(?<key>[^=!\s,]+)\s*(?:==?|(?<not>!=)(?!=))(?<value>[^,]*)/,
   /^\s*(?<key>[^=!\s,]+)\s+(?<not>not)?in\s*\((?<list>[^()]*)\)\s*(?=,|$)/,

@@ -25,7 +25,7 @@ export const isoTime = (time: number): string => new Date(time).toISOString().re
 
 const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 };
 
-/** In its two largest units, as `4m12s`. */
+/** A duration in its two largest units, as `4m12s`. */
 export function showDuration(milliseconds: number): string {
   const time = Math.max(0, milliseconds);
   const parts = [

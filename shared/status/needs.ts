@@ -19,7 +19,10 @@ const KINDS: Partial<Record<Phase, Need["kind"]>> = {
   Paused: "pause",
 };
 
-/** A rollout speaks for all its clusters, and a step for those that are queued behind it. A soak ends by itself. */
+/**
+ * These reasons get no entry of their own. A rollout is reported once for all its clusters, a step stands for the steps
+ * that are queued behind it, and a soak ends by itself.
+ */
 const TOLD_ELSEWHERE: Reason[] = ["RolloutStopped", "RolloutSkipped", "RolloutUndone", "Queued", "ControlPlaneSoaking"];
 
 /** A phase shows only the worst, so a step can await approval behind a stalled field or a running operation. */

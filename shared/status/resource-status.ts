@@ -19,7 +19,7 @@ export interface Note {
   message: string;
 }
 
-/** Those that most need a person come first. */
+/** The phases that most need a person come first. */
 export const PHASES = [
   "Stalled",
   "AwaitingApproval",
@@ -53,9 +53,9 @@ export interface PendingStep {
   rpc: WriteRpc;
   impact: Impact;
   changes: Change[];
-  /** Why it has not started. */
+  /** Why the step has not started. */
   reason: Reason;
-  /** What `approve` records for it, when it needs approval. */
+  /** What `approve` records for a step that needs approval. */
   approvalKey?: string;
   /** For a paused step, what would still hold it after `resume`. */
   afterResume?: Reason;

@@ -38,7 +38,7 @@ export interface StoredEnvelope extends Envelope {
 export type Range =
   /** By key. With `through`, the range goes on to that key, so that one query reads two neighbouring kinds. */
   | { prefix: string; through?: string }
-  /** Those with a `dueAt` at or before this time, the longest overdue first. */
+  /** The records with a `dueAt` at or before this time, the longest overdue first. */
   | { dueBy: number };
 
 export type RecordQuery = { collection: Collection; limit?: number } & Range;

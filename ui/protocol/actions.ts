@@ -6,7 +6,7 @@ export type Action = Offer;
 
 export interface Preview {
   title: string;
-  /** What it will do, a sentence or two each. */
+  /** What the action will do, a sentence or two each. */
   lines: string[];
   warnings: string[];
   lists: { title: string; items: string[] }[];

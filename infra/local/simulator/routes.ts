@@ -8,9 +8,9 @@ import { Code, type Result } from "./protocol/status.ts";
 
 export interface Route {
   verb: string;
-  /** Its named groups are the route's parameters. */
+  /** The pattern's named groups are the route's parameters. */
   pattern: RegExp;
-  /** Its fields come in the URL or as a form, and join the parameters. */
+  /** The request's fields come in the URL or as a form, and join the parameters. */
   form?: boolean;
   handle: (sim: Simulator, parameters: Record<string, string>, body: unknown) => Result<unknown>;
 }

@@ -30,7 +30,7 @@ export type Action =
 export type ActionOf<V extends Action["verb"]> = Action & { verb: V };
 
 export interface ActionPorts extends ApiPorts {
-  /** Without it, steps are as the last pass left them in status. */
+  /** Without access to GKE, steps are as the last pass left them in status. */
   withGke?: <T>(work: (gke: ReadOnlyGke) => Promise<T>) => Promise<T>;
   /** In place of `readViews`, for a caller that first waits for a pass to see the stored specs. */
   readViews?: (resources: string[]) => Promise<ClusterView[]>;
@@ -40,19 +40,19 @@ export interface ActionStep extends Pick<PendingStep, "rpc" | "impact" | "change
   resource: string;
   nodes?: NodeChange & { recreated?: number };
   resources?: CapacityChange;
-  /** What will still hold it after the action. */
+  /** What will still hold the step after the action. */
   heldBy?: Reason;
 }
 
 export interface ActionPreview {
   title: string;
-  /** What it will do, a sentence or two each. Only these may change with the time alone. */
+  /** What the action will do, a sentence or two each. Only these lines may change with the time alone. */
   lines: string[];
   warnings: string[];
   lists: { title: string; items: string[] }[];
   steps: ActionStep[];
   unknown: Unknown[];
-  /** The clusters that it may cause writes in, or stop managing. */
+  /** The clusters that the action may cause writes in, or stop managing. */
   clusters: string[];
   /** Stands for what was shown, and is given to `perform`. There is none if there is nothing to do. */
   digest?: string;
@@ -62,7 +62,7 @@ export interface Done {
   /** One sentence. */
   message: string;
   report: Report;
-  /** The keys of what it may have written, as a `Watch` gives them. */
+  /** The keys of what the action may have written, as a `Watch` gives them. */
   changed: string[];
   /** The rollout that was steered. */
   rollout?: RolloutView;

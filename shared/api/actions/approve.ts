@@ -57,8 +57,8 @@ function holderOf({ after }: ForeseenStep, steps: ForeseenStep[]): ForeseenStep 
 }
 
 /**
- * The approved steps, and those that go with them, such as the preparations of a deletion or what an adoption allows.
- * Each has the gate that will still hold it, or else the unusual one that the approval opens.
+ * The approved steps, and the steps that go with them, such as the preparations of a deletion or what an adoption
+ * allows. Each step has the gate that will still hold it, or else the unusual gate that the approval opens.
  */
 async function onceApproved(
   input: ForeseeInput,

@@ -19,7 +19,7 @@ const PREPARE: { [V in Action["verb"]]: Prepare<V> } = {
   steer: prepareSteering,
 };
 
-/** It writes nothing. */
+/** Works out an action's preview, and writes nothing. */
 export const prepare = (ports: ActionPorts, action: Action): Promise<Result<Prepared>> =>
   (PREPARE[action.verb] as Prepare<Action["verb"]>)(ports, action);
 

@@ -17,13 +17,13 @@ import type { TriedOrder } from "../rollouts/steer.ts";
 export interface Reach {
   /** The clusters that then get the change with no further word from a person. */
   forward: string[];
-  /** Those of them that get the next places. */
+  /** The clusters that get the next places. */
   next: Set<string>;
   /** Each gets only the paths that go ahead of its wave. */
   isEarly: boolean;
   /** The clusters that are sent back. Nothing may have been written on some. */
   back: string[];
-  /** It ends a pause or a halt, which also held the paths of the clusters that have the change. */
+  /** The order ends a pause or a halt, which also held the paths of the clusters that have the change. */
   liftsStop: boolean;
   /** What the rollout then waits for a person to do. */
   thenWaits?: string;

@@ -35,7 +35,7 @@ import { type Course, knownLeft, wayBack, wayForward } from "./steer-steps.ts";
 /** The members as the order leaves them, by what it does to each. */
 interface Motion {
   forward: Member[];
-  /** Those that the rollout has written to. */
+  /** The members that the rollout has written to. */
   back: Member[];
   /** The clusters on whose word a promotion goes on. */
   proving: Member[];

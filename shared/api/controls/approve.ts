@@ -59,7 +59,7 @@ export function narrowApproval(prepared: PreparedApproval, only: string[]): Resu
   const unmatched = prefixes.find((prefix) => !pending.some((path) => covered(path, prefix)));
   if (unmatched) return refuse({ kind: "pathNotPending", path: unmatched, pending });
   const steps = prepared.steps.filter(isChosen);
-  // A creation lists all its fields, and is one change. So is the name of a successor.
+  // A creation lists all its fields, and counts as one change. So does the name of a successor.
   const others = pathsOf(
     steps.filter(({ changes }) => !changes.some((change) => change.path === "state" && isAsked(change))),
   ).filter((path) => path !== "name" && !prefixes.some((prefix) => covered(path, prefix)));

@@ -32,7 +32,10 @@ export const newPause = ({ by, reason, disruptive, from, until }: PauseTerms, at
   at,
 });
 
-/** Adds a pause to others. It replaces only those that it outlasts: the same person's for the same reason and start. */
+/**
+ * Adds a pause to a list. The new pause replaces only those that it outlasts: the same person's, for the same reason
+ * and start.
+ */
 export function stacked<T extends PauseTerms>(pauses: T[], added: T, sameTarget: (a: T, b: T) => boolean): T[] {
   const outlasts = (a: T, b: T): boolean =>
     sameTarget(a, b) && a.from === b.from && endOf(a) >= endOf(b) && (!a.disruptive || b.disruptive === true);

@@ -23,11 +23,11 @@ export interface PreparedResume {
   choice: Choice;
   /** The resources whose pauses are lifted. */
   lifted: string[];
-  /** Each of those pauses. */
+  /** The pauses that the resume ends. */
   pauses: Pause[];
   /** The pauses that begin after this time stay. */
   begunBy: number;
-  /** Those pauses. */
+  /** The pauses that begin after `begunBy`. */
   scheduled: Pause[];
   remaining: RemainingPause[];
   /** The resources that are paused now and no longer would be. */
@@ -54,7 +54,10 @@ async function pauseFleet(ports: ApiPorts, { project, location }: Scope, terms: 
   return added.id;
 }
 
-/** Each cluster also gets its own copy of a fleet's pause, since that is what a pass checks as it records an intent. */
+/**
+ * Each cluster also gets its own copy of a fleet's pause, since a pass checks the cluster's own pauses as it records an
+ * intent.
+ */
 export async function pauseResources(
   given: ApiPorts,
   actor: string,

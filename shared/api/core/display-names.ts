@@ -28,7 +28,7 @@ export function placesAmong(resources: string[]): Namer {
   return (resource) => (repeats(resource) ? ` (${placeOf(resource)})` : "");
 }
 
-/** Names for people: `shop/web`, with its project and location where it repeats. */
+/** Names for people: `shop/web`, with its project and location where the name repeats. */
 export function displayNames(resources: string[]): Namer {
   const place = placesAmong(resources);
   return (resource) => shortName(resource) + place(resource);

@@ -19,7 +19,7 @@ export function fullName(name: string): string | undefined {
   return id && formatName(id);
 }
 
-/** The full names among those that a user gave. One with an invalid part is refused. */
+/** The full names among the names that a user gave. A full name with an invalid part is refused. */
 export function fullNamesIn(names: string[]): Result<string[]> {
   for (const name of names) {
     const id = splitName(name);

@@ -1,5 +1,5 @@
 export interface Finding {
-  /** `unknown`: it could not be checked. */
+  /** `unknown`: the check could not be made. */
   result: "ok" | "warning" | "failed" | "unknown";
   message: string;
   remedy?: string;

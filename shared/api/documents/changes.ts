@@ -5,7 +5,7 @@ import { HIDDEN, redactValue } from "../../spec/secrets.ts";
 import { checkDocument } from "../../spec/validate.ts";
 import type { RawDocument } from "./stored.ts";
 
-/** A document as it is stored, if it is, and as it would be. */
+/** A document before an apply, if one is stored, and after. */
 export interface Edit {
   resource: string;
   before: JsonObject | undefined;

@@ -1,2 +1,2 @@
-/** Telling Terraform's files from manifests. It is apart from `manifests.ts`, whose readers take time to load. */
+/** Tells Terraform's files from manifests. This module is apart from `manifests.ts`, whose readers take time to load. */
 export { FAULTS, isCodeFile, isSavedPlan, isStateFile, mayBeTerraform } from "../../manifests/terraform/recognise.ts";

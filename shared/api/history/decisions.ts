@@ -12,7 +12,7 @@ import type { ApiPorts } from "../core/ports.ts";
 export interface DecisionTerms extends Pick<Decision, "verb" | "by"> {
   /** What was decided, such as `Approved plan 3f9c2a7be01d`. */
   what: string;
-  /** The full names of what it concerns. */
+  /** The full names of the resources that the decision concerns. */
   resources: string[];
 }
 

@@ -48,7 +48,7 @@ async function namesOf(ports: ApiPorts, choice: Choice): Promise<Result<string[]
   return chosen.ok ? ok([...own, ...chosen.value]) : chosen;
 }
 
-/** What was stored before it had a history of its own has none, and is no unknown name for that. */
+/** Whether a name is known. A resource that an older release stored may have no history, and is known all the same. */
 async function exists({ store }: ApiPorts, name: string): Promise<boolean> {
   if ((await readHistoryPage(store, name, 1)).entries.length > 0) return true;
   const kind = fleetKindOf(name);

@@ -21,7 +21,7 @@ export interface InventoryInput {
   gke: ReadOnlyGke;
   store?: Store;
   clock: Clock;
-  /** By default the deployment's, those that have specs, and `moreProjects`. */
+  /** By default the deployment's projects, the projects that have specs, and `moreProjects`. */
   projects?: string[];
   moreProjects?: string[];
   /** Laid over the stored ones. */

@@ -29,9 +29,9 @@ export interface KnownRollout {
 /** A rollout that is over and holds no path needs nobody, so its members are read only when someone opens it. */
 export type ListedRollout = KnownRollout | { rollout: Rollout; members?: undefined };
 
-/** It is never changed, so what is worked out from one can be kept with it. */
+/** A snapshot is never changed, so what is worked out from one can be cached with it. */
 export interface Snapshot {
-  /** Those that have a spec. */
+  /** The clusters that have a spec. */
   clusters: Map<string, KnownCluster>;
   /** All that are stored, by id. */
   rollouts: Map<string, ListedRollout>;

@@ -5,7 +5,7 @@ import type { Subject } from "../../status/remedies/all.ts";
 import type { KnownCluster } from "../mirror/snapshot.ts";
 
 export interface Context {
-  /** Those that have a spec. */
+  /** The clusters that have a spec. */
   clusters: Map<string, KnownCluster>;
   /** The names that several clusters have, with or without a spec. */
   namesakes: Set<string>;

@@ -26,7 +26,10 @@ export function rolloutOffers({ rollout, members }: KnownRollout): Offer[] {
     .map((verb) => ({ verb, rollout: id }));
 }
 
-/** For one of its clusters. One that has arrived could be skipped too, but nobody needs a button for that. */
+/**
+ * The verbs for one cluster of a rollout. A cluster that has arrived could be skipped too, but nobody needs a button
+ * for that.
+ */
 export function memberOffers({ rollout }: KnownRollout, member: Member): Offer[] {
   if (isSkipped(member))
     return rollout.undoneBy ? [] : [{ verb: "resumeRollout", rollout: rollout.id, resource: member.cluster }];

@@ -20,7 +20,7 @@ export interface Overview {
   clusters: ClusterRow[];
   /** The newest first. */
   rollouts: RolloutRow[];
-  /** Those of them that are under way or hold a path, with their members. */
+  /** The rollouts that are under way or hold a path, with their members. */
   current: KnownRollout[];
   /** The inventory's, by cluster. */
   entries: Map<string, Entry[]>;
@@ -32,7 +32,7 @@ export interface Overview {
 
 const sortKey = (cluster: string): string => `${idOf(cluster).cluster} ${cluster}`;
 
-/** In the order in which they are shown. */
+/** The cards, in the order in which they are shown. */
 function cardsOf(rollouts: KnownRollout[], inventory: Entry[], context: Context): Card[] {
   const clusters = [...context.clusters.values()];
   const views = clusters.map(({ view }) => view);

@@ -13,7 +13,7 @@ import type { ClusterPage, RolloutPage } from "./types.ts";
 /** With neither, there is no such cluster or rollout. */
 export interface Found<T> {
   page?: T;
-  /** Why it could not be read. */
+  /** Why the page could not be read. */
   gaps?: string[];
 }
 

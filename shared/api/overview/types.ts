@@ -1,4 +1,7 @@
-/** The fleet as the console shows it. Its server and its page come from one package, so none of this is a released interface. */
+/**
+ * The fleet as the console shows it. The console's server and page come from one package, so none of this is a released
+ * interface.
+ */
 import type { Entry, Risk } from "../../fleet/inventory/entry.ts";
 import type { CheckSummary, ClusterProgress, RolloutPhase } from "../../rollout/view-types.ts";
 import type { Json, JsonObject } from "../../spec/json.ts";
@@ -27,7 +30,7 @@ export interface Step extends Pick<PendingStep, "rpc" | "impact" | "changes" | "
   /** Only a preview, which reads GKE, has `recreated` and `resources`. */
   nodes?: Partial<NodeChange> & { recreated?: number };
   resources?: CapacityChange;
-  /** Why it has not started, as a sentence. */
+  /** Why the step has not started, as a sentence. */
   waits?: string;
 }
 
@@ -36,20 +39,20 @@ export interface Support {
   minor: string;
   /** `null` is unknown. */
   date: string | null;
-  /** The pools that run it, if the control plane is newer. */
+  /** The pools that run this minor, if the control plane is newer. */
   pools: string[];
 }
 
 export interface ClusterRow extends Pick<Entry, "version" | "channel"> {
   cluster: string;
-  /** The worst of its own and its pools'. */
+  /** The worst phase of the cluster and its pools. */
   phase: ShownPhase;
   message: string;
   pools: string[];
-  /** None until it has a version. */
+  /** None until the cluster has a version. */
   support?: Support;
   labels: JsonObject;
-  /** The ids of its findings and its pools', and the gravest of them. */
+  /** The ids of the findings of the cluster and its pools, and the gravest severity among them. */
   findings: string[];
   severity?: Severity;
 }
@@ -63,7 +66,7 @@ export interface RolloutRow {
   createdAt: number;
   waitingFor: string;
   count: RolloutCount;
-  /** It keeps a path of some cluster from being enforced, which one that is over may still do. */
+  /** The rollout keeps a path of some cluster from being enforced. A rollout that is over may still do so. */
   holdsPaths: boolean;
 }
 
@@ -104,7 +107,7 @@ export interface FleetPage extends Pick<AttentionPage, "unknown"> {
 export interface FieldRow {
   path: string;
   declared: Json;
-  /** `null` is unset. It is missing where GKE could not be read, or has no such resource. */
+  /** `null` is unset. The value is missing where GKE could not be read, or has no such resource. */
   live?: Json;
   /** From status, since values that are spelt differently may mean the same. */
   mark?: "differs" | "held" | "ignored";
@@ -132,7 +135,7 @@ export interface ClusterPage {
   /** The cluster's first. */
   panels: Panel[];
   rollouts: RolloutRow[];
-  /** It is missing while it is being read. */
+  /** Missing while the history is being read. */
   history?: RecentHistory;
   /** Why the live values, or the history, are missing. */
   gaps: string[];
@@ -170,7 +173,7 @@ export interface RolloutChecks {
 
 export interface RolloutPage {
   row: RolloutRow;
-  /** What needs a person, beyond what its phase says. */
+  /** What needs a person, beyond what the rollout's phase says. */
   cards: Card[];
   waves: WavePicture[];
   values: SharedValue[];

@@ -40,18 +40,18 @@ export interface LoosenedGuard {
 
 export interface PreviewDocument {
   resource: string;
-  /** Those that cause no call to GKE. */
+  /** The changes that cause no call to GKE. */
   changes: Change[];
-  /** It is not stored yet. */
+  /** The document is not stored yet. */
   new?: true;
   loosened?: LoosenedGuard[];
 }
 
 export interface ClusterInput extends ForeseeInput {
   given: RawSpec[];
-  /** How they differ from the stored ones. */
+  /** How the documents differ from the stored ones. */
   edits: Edit[];
-  /** As the apply leaves them. */
+  /** The cluster's holds, as the apply leaves them. */
   holds: Hold[];
   /** The rollouts that the apply absorbs. */
   absorbed: string[];
@@ -59,7 +59,7 @@ export interface ClusterInput extends ForeseeInput {
 
 export type ClusterPreview = Foreseen & { documents: PreviewDocument[]; unknown?: Unknown };
 
-/** These say only that a step is not the first, or that the plan was made offline. */
+/** These reasons say only that a step is not the first, or that the plan was made offline. */
 const UNREMARKABLE: (Reason | undefined)[] = ["Queued", "LookupFailed"];
 
 export const heldBy = ({ gate }: PlannedStep): Reason | undefined =>
@@ -161,7 +161,7 @@ export async function previewCluster(input: ClusterInput, onlyChanged: boolean):
     ? input.edits.flatMap((edit) => [...unmanagedFields(edit), ...loweredFloor(edit, holds)])
     : [];
   return {
-    // A step that waits for its rollout cannot be approved before that.
+    // A step that waits for its rollout cannot be approved until the rollout reaches its cluster.
     steps: counted.map((step) => ({ ...step, gate: step.wait ?? step.gate })),
     problems,
     notes: [...notes, ...unmanaged],

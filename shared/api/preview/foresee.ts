@@ -32,7 +32,7 @@ export interface ForeseeInput {
   edit?: (controls: Controls) => Controls;
 }
 
-/** `wait` says which rollout holds it. Its gate is then the one that it will meet afterwards. */
+/** `wait` says which rollout holds the step. `gate` is then the gate that the step will meet afterwards. */
 export type ForeseenStep = PlannedStep & { wait?: Verdict };
 
 export interface Foreseen {
@@ -60,7 +60,7 @@ export function planInputOf(
   );
   const documents = effectiveSpecs(cluster, specs, controls, false, now);
   const { state: known } = readable(stored.record).value;
-  // That the reconciler could read the cluster's workloads says nothing of the person who plans.
+  // The reconciler's access to the cluster's workloads says nothing of the access of the person who plans.
   const state = { ...known, workloads: { verdicts: known.workloads?.verdicts } };
   const input = { cluster, documents, observation: { cluster: live }, state, now, timing: TIMING };
   return (holds) => ({ ...input, controls: { ...controls, holds } });

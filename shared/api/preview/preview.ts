@@ -48,7 +48,7 @@ export interface Preview {
 
 export interface PreviewInput {
   documents: NamedDocument[];
-  /** Those of them that are absent because they would be pruned. */
+  /** The documents that are absent because they would be pruned. */
   pruned?: string[];
   gke: ReadOnlyGke;
   store?: Store;

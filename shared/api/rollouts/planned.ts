@@ -23,14 +23,14 @@ import { type ClusterChange, createTaker, type Taker, type Terms } from "./taker
 
 export interface PlannedRollout {
   strategy: string;
-  /** It only restores old values, so it skips soaks, checks and approvals. */
+  /** The rollout only restores old values, so it skips soaks, checks and approvals. */
   quick: boolean;
   waves: { name: string; clusters: string[] }[];
-  /** What it absorbs of other rollouts. */
+  /** What the rollout absorbs of other rollouts. */
   takesOver: { rollout: string; cluster: string; changes: string[] }[];
   /** The clusters that had failed or were skipped, and start again. */
   restarts?: { cluster: string; after: "failure" | "skip" }[];
-  /** Why it would not begin by itself, each with the verb that lets it. */
+  /** Why the rollout would not begin by itself. Each reason has the verb that starts the rollout. */
   waits?: { verb: "promote" | "resume"; reason: string }[];
 }
 
@@ -38,7 +38,7 @@ export interface PlannedRollout {
 export interface ParkedValues {
   kind: "takesParkedValues";
   cluster: string;
-  /** None if it is this apply's. */
+  /** None if the rollout is the one that this apply starts. */
   rollout?: string;
   changes: string[];
 }

@@ -27,13 +27,13 @@ export async function readView({ store }: ApiPorts, rollout: Rollout): Promise<R
 const newestFirst = async ({ store, clock }: ApiPorts): Promise<Rollout[]> =>
   (await readAllRollouts(store, clock.now())).map(({ value }) => value).toReversed();
 
-/** It reads one document for each rollout. Only one that format 2 stored has its clusters counted. */
+/** Reads one document for each rollout. Only a rollout that is stored in format 2 has its clusters read and counted. */
 export const listRollouts = async (ports: ApiPorts): Promise<RolloutSummary[]> =>
   inParallel(await newestFirst(ports), async (rollout) =>
     summaryOf(rollout, lacksCount(rollout) ? await readMembers(ports.store, rollout) : undefined),
   );
 
-/** One at a time, since all of them may have a million clusters. */
+/** Gives one rollout at a time, since all rollouts together may have a million clusters. */
 export async function* viewRollouts(ports: ApiPorts): AsyncGenerator<RolloutView> {
   for (const rollout of await newestFirst(ports)) yield readView(ports, rollout);
 }

@@ -42,7 +42,7 @@ export const readUpdating = async ({ store, clock }: ApiPorts, rollout: RolloutV
     await inParallel(updatingIn(clustersOf(rollout)), ({ resource }) => viewCluster(store, resource, clock.now())),
   );
 
-/** One that is under way is `held` when all that it waits for is its clusters' own approvals, windows or pauses. */
+/** A rollout that is under way is `held` when all that it waits for is its clusters' own approvals, windows or pauses. */
 export async function judgeRollout(ports: ApiPorts, rollout: RolloutView): Promise<JudgedRollout> {
   const standing = STANDINGS[rollout.phase];
   const updating = updatingIn(clustersOf(rollout));

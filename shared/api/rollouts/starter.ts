@@ -26,7 +26,7 @@ import { type ClusterChange, createTaker, type Terms } from "./taker.ts";
 
 /** What goes in the commit of a cluster's specs. */
 export interface HoldWrites extends Required<Pick<Commit, "expect" | "put">> {
-  /** To be called once it is committed. */
+  /** To be called after the commit. */
   committed(): Promise<void> | void;
 }
 

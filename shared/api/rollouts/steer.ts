@@ -33,7 +33,7 @@ export interface Steering extends Scope {
   full?: boolean;
   approve?: boolean;
   versions?: boolean;
-  /** Where the person saw it stand. By default, where this call finds it. */
+  /** Where the rollout stood when the person saw it. By default, where this call finds the rollout. */
   shown?: Pick<Rollout, "phase" | "wave">;
 }
 
@@ -130,7 +130,7 @@ export interface TriedOrder {
   opened: Opened;
   order: Order;
   board: Board;
-  /** The rollout after it, which is the same object if there is nothing to do. */
+  /** The rollout after the order. It is the same object if there is nothing to do. */
   next: Rollout;
 }
 

@@ -34,7 +34,7 @@ export interface PreparedApply extends Omit<PlannedRollouts, "parked"> {
   governance: Governance;
   /** A person has agreed to what this prunes. */
   confirmed?: boolean;
-  /** It is bound to a plan, which any change of the stored specs makes void. */
+  /** The apply is bound to a plan, which any change of the stored specs makes void. */
   planned?: boolean;
 }
 

@@ -28,7 +28,7 @@ export interface Deletion {
   resource: string;
   /** The document that would be stored. */
   data: JsonObject;
-  /** Its `onDelete` says whether GKE deletes the resource or keeps it. */
+  /** `policy.onDelete` says whether GKE deletes the resource or keeps it. */
   policy: FullPolicy;
   /** What the deletion would wait for. */
   waitsFor: ("enforceMode" | "resume" | "approval")[];

@@ -35,13 +35,13 @@ export function fleetWrites(
   }));
 }
 
-/** An object as far as its owner is concerned. */
+/** A strategy or rule as a document, with only what the check of its owner needs. */
 export const ownedAs = (resource: string, object: FleetObject | undefined): RawDocument => ({
   resource,
   data: { owner: object?.owner },
 });
 
-/** Those that an apply changes, as a plan lists documents. With `anyOwner`, each keeps its owner. */
+/** The strategies and rules that an apply changes, as a plan lists documents. With `anyOwner`, each keeps its owner. */
 export function fleetDocuments(writes: FleetWrite[], anyOwner: boolean): PreviewDocument[] {
   const documentOf = ({ spec, labels, owner }: FleetObject): JsonObject => ({
     spec,

@@ -16,7 +16,7 @@ import { readAllSpecs } from "../status/select.ts";
 export interface Governance {
   before: Strategy[];
   after: Strategy[];
-  /** The rules after it. */
+  /** The rules after the apply. */
   rules: Rule[];
   writes: FleetWrite[];
 }

@@ -7,7 +7,7 @@ import type { PlannedRollout } from "../rollouts/planned.ts";
 import { appliedDocuments, type PreparedApply } from "./apply.ts";
 import { fleetDocuments } from "./fleet-objects.ts";
 
-/** Its `documents` include the strategies and rules that change. */
+/** A plan's `documents` include the strategies and rules that change. */
 export type ApplyPlan = Preview & { rollouts: PlannedRollout[] };
 
 export type PlanTerms = Pick<PreviewInput, "now" | "only" | "anyOwner" | "changed"> & {

@@ -83,7 +83,7 @@ interface Changed {
   note?: string;
 }
 
-/** The message says it all in words, for a reader who is shown neither `revision` nor `changes`. */
+/** The message gives the whole change in words, for a reader who is shown neither `revision` nor `changes`. */
 export function changeEntry(ports: ApiPorts, revision: Revision, { resource, changes, isNew, note }: Changed): Put {
   const sorted = changes.toSorted((a, b) => rankOf(a) - rankOf(b));
   const summary = isNew ? "The spec was created" : summarise(sorted) || "No value changed";

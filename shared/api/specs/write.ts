@@ -65,8 +65,8 @@ async function commitSpecs(ports: ApiPorts, given: SpecWrites): Promise<boolean>
 }
 
 /**
- * Writes a cluster's specs if they are still `stored`, and says whether it did. Marks are set before that and lifted after it, so a failure in
- * between can only cause a needless request for approval.
+ * Writes a cluster's specs if they are still `stored`, and says whether it did. Marks are set before the write and
+ * lifted after it, so a failure in between can only cause a needless request for approval.
  */
 export async function writeSpecs(ports: ApiPorts, given: SpecWrites): Promise<boolean> {
   const { cluster, stored, writes, pruned = [], stated } = given;

@@ -20,7 +20,7 @@ export type Choice = Scope & ({ by: "names"; names: string[] } | { by: "labels";
 
 export interface Selection {
   choice: Choice;
-  /** What the user pointed at. It may hold a cluster of which only pools are stored. */
+  /** What the user named. The list may hold a cluster of which only pools are stored. */
   named: string[];
   /** The specs of `named` and of each named cluster's pools, a cluster before its pools. */
   specs: StoredSpec[];

@@ -9,7 +9,7 @@ import { type ClusterView, viewCluster, viewProject } from "./view.ts";
 /** Past this many clusters, one read of their project is quicker than a read of each. */
 export const FEW_CLUSTERS = 5;
 
-/** The views of those resources' clusters, with the status of only those resources. */
+/** The views of the clusters of `resources`, with the status of only those resources. */
 export async function readViews({ store, clock }: ApiPorts, resources: string[]): Promise<ClusterView[]> {
   const wanted = new Set(resources);
   const clusters = [...new Set(resources.map(clusterOf))];

@@ -45,7 +45,7 @@ export interface Entry {
   channel: string;
   /** A date, or null if it is unknown. */
   endOfSupport: string | null;
-  /** Those that `-l` and the rules' selectors match. */
+  /** The labels that `-l` and the rules' selectors match. */
   labels: JsonObject;
   /** The gravest first. */
   findings: Risk[];

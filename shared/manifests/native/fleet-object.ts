@@ -26,7 +26,7 @@ export function fleetObjectReader<Spec extends JsonObject>(
     checkEnvelope(item, kind);
     const name = nameOf(item) ?? "";
     const first = firsts.get(name);
-    // It is named as a cluster is, since its name becomes part of a Firestore path too.
+    // A strategy or rule is named as a cluster is, since its name becomes part of a Firestore path too.
     const fault = name ? namePartFault("cluster", name) : "is missing";
     if (fault) fail(item, ["metadata", "name"], fault);
     else if (first)

@@ -10,7 +10,7 @@ export interface Naming {
   name: Stated;
   project: Stated;
   location: Stated;
-  /** The project of its Namespace or ProviderConfig. */
+  /** The project of the object's Namespace or ProviderConfig. */
   inheritedProject?: string;
   /** A namespace's name, which Config Connector takes for the project when nothing else gives one. */
   guessedProject?: string;

@@ -3,7 +3,7 @@ import { didYouMean, nearest } from "../../spec/suggest.ts";
 import { type Usage, use } from "../yaml/limits.ts";
 import { type Located, locateMember, typedText } from "../yaml/locate.ts";
 
-/** `inFolder`: the user named its folder, and not the file itself. */
+/** `inFolder`: the user named the file's folder, and not the file itself. */
 export type Source = { file: string; text: string; inFolder?: boolean };
 
 export type Diagnostic = {

@@ -15,7 +15,7 @@ function indexBy(items: Item[], keyOf: (item: Item) => string | undefined): Map<
   return index;
 }
 
-/** Those of `items` that have a key. The same question gets the same array, so a lookup within it is indexed too. */
+/** The `items` that have a key. The same question gets the same array, so a lookup within that array is indexed too. */
 function lookUp(items: Item[], name: string, keyOf: (item: Item) => string | undefined, key: string): Item[] {
   const indexes = INDEXES.get(items) ?? new Map<string, Map<string, Item[]>>();
   const index = indexes.get(name) ?? indexBy(items, keyOf);

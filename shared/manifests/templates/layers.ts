@@ -41,7 +41,7 @@ const inheritedParts = cachedByObject(
   }),
 );
 
-/** What a manifest says of its own resource, or a template of a cluster. */
+/** What a manifest says of its own resource, or what a template says of a cluster. */
 export const ownLayer = (item: Item): Layer =>
   isTemplate(item)
     ? { item, place: [], value: inheritedParts(item.root), literal: false }

@@ -1,7 +1,7 @@
 /** Terraform's addresses, such as `module.gke["eu"].google_container_node_pool.pools["web"]`. */
 
 export interface Address {
-  /** With its keys, and empty at the root. */
+  /** The module's address with its keys. Empty at the root. */
   module: string;
   type: string;
   name: string;

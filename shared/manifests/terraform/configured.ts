@@ -10,7 +10,7 @@ export interface Block {
   unknown: JsonObject;
   /** None in a dynamic block. */
   expressions: JsonObject | undefined;
-  /** None without a state. With one its values count, since they are known and are what runs. */
+  /** None without a state. Where there is a state, its values count, since they are known and are what runs. */
   state: JsonObject | undefined;
   isComputedElsewhere(expression: Json | undefined): boolean;
 }

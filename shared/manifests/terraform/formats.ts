@@ -23,16 +23,16 @@ const KINDS = new Map<string, Kind>([
 /** One instance of a managed resource. Of any type but GKE's two, only the address is kept. */
 export interface Instance extends Address {
   kind?: Kind;
-  /** Its attributes, with the sensitive ones marked. */
+  /** The instance's attributes, with the sensitive ones marked. */
   values: JsonObject;
-  /** The attributes that name it. A manifest needs them even if they are sensitive. */
+  /** The attributes that name the resource. A manifest needs them even if they are sensitive. */
   names: Record<"id" | "name" | "project" | "location" | "cluster", string | undefined>;
-  /** In a plan that would create it: `true` wherever a value is not known yet. */
+  /** In a plan that would create the resource: `true` wherever a value is not known yet. */
   unknown?: JsonObject;
   tainted?: boolean;
   /** An old object that a replacement has yet to destroy. */
   deposed?: boolean;
-  /** What a plan would do to it, in words. */
+  /** What a plan would do to the resource, in words. */
   pending?: string;
 }
 

@@ -12,10 +12,10 @@ export interface Resource {
   file: string;
   address: string;
   kind: Kind;
-  /** Its state's instance, or else its plan's. A pool that is a block of its cluster has none. */
+  /** The resource's instance in the state, or else in the plan. A pool that is a block of its cluster has none. */
   instance?: Instance;
   names: Instance["names"];
-  /** All that its state holds. */
+  /** All that the state holds of the resource. */
   state?: JsonObject;
   /** What the team chose, if a plan against an empty state says. */
   configured?: JsonObject;

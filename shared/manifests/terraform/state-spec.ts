@@ -79,7 +79,7 @@ function withoutGuesses(pool: JsonObject): JsonObject {
   return getAt(pool, quota) === false ? prune(rest, quota) : rest;
 }
 
-/** `cluster` is as `asLiveCluster` gives it, and empty if the input lacks it. It has no `nodeCount` yet. */
+/** `cluster` comes from `asLiveCluster`, and is empty if the input lacks the cluster. The result has no `nodeCount` yet. */
 export function poolFromState(translated: JsonObject, cluster: JsonObject): JsonObject {
   const known = withoutGuesses(translated);
   return onlyStated("NodePool", without(poolSpec(objectOf(withoutZeros(known)), cluster), "nodeCount"), known);

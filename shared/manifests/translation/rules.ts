@@ -5,9 +5,9 @@ import type { Referent } from "./references.ts";
 /** A field that reaches the native spec, at a path from the message that holds it. */
 export interface Move {
   to: string;
-  /** It names another resource. */
+  /** The field names another resource. */
   refersTo?: Referent;
-  /** What each of its values becomes; `null` is unset. */
+  /** What each of the field's values becomes; `null` is unset. */
   values?: Record<string, Json>;
   /** A list that becomes a map, keyed by this member. */
   keyedBy?: string;
@@ -22,11 +22,14 @@ export interface Move {
 
 export type Rule =
   | Move
-  /** It gives the resource's name or policy, and the dialect reads it itself. */
+  /** The field gives the resource's name or policy, which the dialect reads itself. */
   | { gives: string }
   | { dropped: string }
   | { refused: string }
-  /** Only GKE's beta API has it. It is off, and can be dropped, when each of these members has one of these values. */
+  /**
+   * Only GKE's beta API has the field. The field is off, and can be dropped, when each of these members has one of
+   * these values.
+   */
   | { betaOnly: Record<string, string[]> };
 
 /** By the name of the native message, then by the dialect's key. Text is short for `{to: text}`. */

@@ -42,7 +42,10 @@ const LEFTOVERS: [RegExp, string][] = [
   [/[:-]\u00a0/, "a no-break space stands where a plain space is needed"],
 ];
 
-/** Our words for the library's errors. Its own are never shown, as some quote the input, which may be a password. */
+/**
+ * Our words for the library's errors. The library's own messages are never shown, as some quote the input, which may be
+ * a password.
+ */
 const CAUSES: [RegExp, string][] = [
   [/^TAB_AS_INDENT|Block scalar.* tabbed/, "tabs cannot indent; use spaces"],
   [/^BAD_DQ_ESCAPE/, "a backslash in double quotes starts no known escape; use single quotes"],

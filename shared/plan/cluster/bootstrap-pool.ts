@@ -22,7 +22,10 @@ function confidentialMachine({ written }: EffectiveSpec): string | undefined {
   return type.startsWith("SEV") || getAt(written, "confidentialNodes.enabled") ? "n2d-standard-2" : undefined;
 }
 
-/** It has the shape that default-pool would have had, and borrows the rest from the declared pools, but for GPUs. */
+/**
+ * The bootstrap pool has the shape that default-pool would have had, and borrows the rest from the declared pools, but
+ * for GPUs.
+ */
 export function bootstrapPoolBody(cluster: EffectiveSpec, declared: EffectiveSpec[]): JsonObject {
   const pools = declared.map(({ written }) => written);
   const lender = pools.find((pool) => getAt(pool, "config.serviceAccount")) ?? pools[0];

@@ -9,9 +9,9 @@ import { allVersions, defaultVersion, offeredVersions, versionFor } from "../upg
 
 export interface FirstVersion extends Partial<Draft> {
   send?: string;
-  /** What it will turn out to be, as far as is known. */
+  /** What the version will turn out to be, as far as is known. */
   expected: string;
-  /** Nothing older is offered, so it is also what a pool with an older floor would get. */
+  /** Nothing older is offered, so a pool with an older floor would get this version too. */
   isOldest?: boolean;
   missingLookup?: string;
 }

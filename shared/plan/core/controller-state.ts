@@ -8,41 +8,44 @@ import type { Action, Claim, Step } from "./step.ts";
 
 /** A write, from its intent until GKE's reads can be trusted to show it. */
 export interface PendingWrite extends Pick<Step, "resource" | "pool" | "rpc" | "impact" | "readback"> {
-  /** Its step's key. */
+  /** The key of the write's step. */
   key: string;
   action: Action;
   summary: string;
   stage: "intended" | "running" | "succeeded" | "failed";
   startedAt: number;
   operation?: string;
-  /** While it is not running: when reads can be trusted. */
+  /** While the write is not running: the time from which reads can be trusted. */
   settlesAt: number;
   /** A digest of the values at `readback` before the write. */
   before: string;
-  /** Its reply was lost, so its operation was picked by target and time, and may be someone else's. */
+  /** The write's reply was lost, so its operation was picked by target and time, and may be someone else's. */
   guessed?: boolean;
-  /** Its operation was seen ABORTING, so someone cancelled it, however it ends. */
+  /** The operation was seen ABORTING, so someone cancelled it, however it ends. */
   aborting?: boolean;
-  /** A read has shown its effect. */
+  /** A read has shown the write's effect. */
   seen?: boolean;
-  /** The loop breaker's ids of its changes. */
+  /** The loop breaker's ids of the write's changes. */
   fields: string[];
   /** A digest of all that could change GKE's answer, for the backoff if it fails. */
   inputs: string;
-  /** As `inputs`, for the backoff if it is cancelled. */
+  /** As `inputs`, for the backoff that follows if the operation is cancelled. */
   asked?: string;
-  /** The approvals that its success uses up. */
+  /** The approvals that the write uses up if it succeeds. */
   approvalMarks: string[];
   claim?: Claim;
-  /** It adds capacity, which counts only once it is over. */
+  /** The write adds capacity, which counts only once the write is over. */
   grows?: boolean;
-  /** The version that it upgrades or downgrades to. */
+  /** The version that the write upgrades or downgrades to. */
   version?: string;
-  /** Some of the paths that it serves, if it recreates a pool's nodes and is no way back. We cancel only such an update. */
+  /**
+   * Some of the paths that the write serves, if it recreates a pool's nodes and is no way back. We cancel only such an
+   * update.
+   */
   paths?: Path[];
-  /** We cancel its operation, in order to roll it back. */
+  /** We cancel the write's operation, in order to roll it back. */
   cancel?: "intended" | "accepted";
-  /** For each known value that it changes: the digest that was known, the one in GKE, and the one that it leaves. */
+  /** For each known value that the write changes: the digest that was known, the one in GKE, and the one that it leaves. */
   leaves?: { pool: string; id: string; known: string; from: string; to: string }[];
 }
 
@@ -56,7 +59,7 @@ export const NEVER = Date.UTC(9999, 0);
 export interface Backoff {
   reason: Reason;
   message: string;
-  /** The field to blame, when it is not simply the step's first. */
+  /** The field to blame, when that is not simply the step's first. */
   path?: string;
   /** A digest of all that could change GKE's answer. */
   inputs: string;
@@ -70,7 +73,7 @@ export interface Backoff {
 
 /** What the loop breaker knows of one field and one desired value. */
 export interface FieldRecord {
-  /** A digest of the documents when it was last looked at. */
+  /** A digest of the documents when the field was last looked at. */
   spec: string;
   /** Successful writes that changed nothing. */
   strikes: number;
@@ -82,7 +85,7 @@ export interface FieldRecord {
   touchedAt: number;
 }
 
-/** How we came by a resource. It is `creating` from the intent until a read shows that the creation was ours. */
+/** How we came by a resource. Ownership is `creating` from the intent until a read shows that the creation was ours. */
 export type Ownership = "unknown" | "creating" | "ours" | "adopted";
 
 /** `deleting`: the spec says absent. `deleted`: GKE has confirmed it, so a later namesake is left alone. */
@@ -132,12 +135,12 @@ export type Watched = [value: string, changedAt?: number, byHandAt?: number, las
 
 /** The soak of a two-step upgrade of the control plane. */
 export interface TwoStep {
-  /** The minor that it leads to. */
+  /** The minor that the upgrade leads to. */
   minor: number;
   previousVersion: string;
   /** When GKE completes the upgrade by itself. */
   until?: number;
-  /** We sent its first step. */
+  /** We sent the upgrade's first step. */
   ours?: boolean;
 }
 
@@ -156,7 +159,7 @@ export interface ControllerState {
   backoffs: Record<string, Backoff>;
   /** Holds every step: the cluster is busy, or the project is throttled. */
   clusterBackoff?: Backoff;
-  /** When its next writes may be sent, if the project's pace makes them wait. */
+  /** When the cluster's next writes may be sent, if the project's pace makes them wait. */
   turnAt?: number;
   usedApprovals: string[];
   /** The last `Controls.request` that was honoured. */

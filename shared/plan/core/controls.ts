@@ -4,9 +4,9 @@ import type { Hold } from "./hold.ts";
 export interface Pause {
   resource: string;
   reason?: string;
-  /** A freeze: it holds only disruptive steps. */
+  /** The pause is a freeze, which holds only disruptive steps. */
   disruptive?: boolean;
-  /** When it begins, if that is later than `at`. Epoch milliseconds, as all our times. */
+  /** When the pause begins, if that is later than `at`. Epoch milliseconds, as all our times. */
   from?: number;
   until?: number;
   by: string;
@@ -30,7 +30,7 @@ export interface Approval {
 export interface PruneMark {
   resource: string;
   id: string;
-  /** It is a pool, and its cluster was to go too. */
+  /** The pruned resource is a pool, and its cluster was to go too. */
   withCluster?: boolean;
 }
 
@@ -42,7 +42,7 @@ export interface Controls {
   /** As `request`, for one pool, by its document's resource. */
   poolRequests?: Record<string, string>;
   pruned?: PruneMark[];
-  /** By the id that its marks share: the pools that a pruning apply newly declared here. */
+  /** The pools that a pruning apply newly declared here, by the id that the marks of that apply share. */
   createdBeside?: Record<string, string[]>;
   /** The fleet's pauses that were lifted for this cluster, or for one of its pools. */
   resumed?: { fleet: string; resource: string }[];
@@ -56,7 +56,7 @@ export const endOf = ({ until }: Pick<Pause, "until">): number => until ?? Numbe
 
 export const hasBegun = ({ from = 0 }: Pick<Pause, "from">, now: number): boolean => from <= now;
 
-/** Those that have not ended. Some may have yet to begin. */
+/** The pauses that have not ended. Some may have yet to begin. */
 export const activePauses = (controls: Controls, now: number): Pause[] =>
   controls.pauses.filter((pause) => endOf(pause) > now);
 
@@ -66,7 +66,7 @@ export const pausesOn = (controls: Controls, resources: string[], now: number): 
     .filter(({ resource }) => resources.includes(resource))
     .sort((a, b) => endOf(b) - endOf(a));
 
-/** Those of them that hold every step now or, with `disruptive`, every disruptive one. */
+/** The pauses that hold every step now or, with `disruptive`, every disruptive one. */
 export const pausesHolding = (controls: Controls, resources: string[], now: number, disruptive = false): Pause[] =>
   pausesOn(controls, resources, now).filter((pause) => hasBegun(pause, now) && (disruptive || !pause.disruptive));
 

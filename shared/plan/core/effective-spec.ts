@@ -28,7 +28,7 @@ export interface RawSpec {
 export interface HeldPaths {
   /** Whether nothing may be written on this canonical path. */
   covers: (path: Path) => boolean;
-  /** Its creation or deletion is held, so it is left alone altogether. */
+  /** The resource's creation or deletion is held, so the resource is left alone altogether. */
   whole: boolean;
   /** `desired` as it will be once nothing is held. */
   declared: JsonObject;
@@ -54,10 +54,10 @@ export interface EffectiveSpec {
   held?: HeldPaths;
   policy: FullPolicy;
   absent: boolean;
-  /** The strictest of its own mode, its cluster's, a pause and a read-only deployment. */
+  /** The strictest of the document's own mode, its cluster's, a pause and a read-only deployment. */
   mode: Mode;
   modeAfterResume: Mode;
-  /** Its own and its cluster's, the longest lasting first. */
+  /** The resource's own pauses and its cluster's, the longest lasting first. */
   pauses: Pause[];
 }
 

@@ -59,7 +59,7 @@ export interface Hold {
   rollout: string;
   strategy: string;
   wave: string;
-  /** When its paths were first held. */
+  /** When the rollout's paths were first held. */
   since: number;
   /** Counts the changes of `admission`, so that a verdict on an earlier one is not taken for a current one. */
   revision: number;
@@ -78,10 +78,10 @@ export const isVersion = ({ path }: SpecPath): boolean =>
 export const bearsOnCluster = ({ changes, admission }: Hold): boolean =>
   changes.length > 0 || (admission.kind === "returning" && admission.values.some(({ wrote }) => wrote));
 
-/** `web: config.spot`. It is the same in every cluster that has such a pool. */
+/** Such as `web: config.spot`. The key is the same in every cluster that has such a pool. */
 export const pathKey = ({ pool, path }: SpecPath): string => `${pool ? `${pool}: ` : ""}${path.join(".")}`;
 
-/** `web: spec.config.spot`. It shows no value, so it can hold no secret. */
+/** Such as `web: spec.config.spot`. The text shows no value, so it can hold no secret. */
 export function showChange(change: SpecPath & Pick<PathChange, "to">): string {
   const { pool, path, to } = change;
   const what = `the ${pool ? "pool" : "cluster"}'s ${to === "absent" ? "deletion" : "creation"}`;

@@ -17,13 +17,13 @@ export type Lookup<T> = { value: T } | { error: string } | undefined;
 /** An answer that is kept in the store. With `stale`, it is the last one that was given, and asking again has failed. */
 export type Kept<T> = { value: T; stale?: { at: number; error: string } } | { error: string };
 
-/** A use of a deprecated API. It is stored as it stands, so it may only gain fields. */
+/** A use of a deprecated API. This type is stored as it stands, so it may only gain fields. */
 export interface Deprecation {
   /** The cluster's short name, since Recommender gives its project as a number. */
   cluster: string;
   /** The insight's subtype. */
   id: string;
-  /** The first minor that lacks it, if that is known. */
+  /** The first minor that lacks the API, if that is known. */
   removedIn?: number;
   /** The subtype is none that we know for a deprecation, so it is shown and holds nothing. */
   isOther?: boolean;
@@ -39,11 +39,11 @@ export interface Observation {
   serverConfig?: Lookup<JsonObject>;
   /** FetchClusterUpgradeInfo's reply. */
   upgradeInfo?: Lookup<JsonObject>;
-  /** Those of every cluster in the location. */
+  /** The deprecations of every cluster in the location. */
   deprecations?: Kept<Deprecation[]>;
   /** `targetSize` by instance group URL. */
   groupSizes?: Map<string, Lookup<number>>;
-  /** By the type's short name, since its size is the same in every zone. */
+  /** By the machine type's short name, since a type's size is the same in every zone. */
   machineSizes?: Map<string, Lookup<MachineSize>>;
   /** Compute's reply for the cluster's region, which has its quotas. */
   region?: Lookup<JsonObject>;
@@ -76,7 +76,7 @@ export function whyMissing(lookup: Lookup<unknown>, what: string): string | unde
 export const clusterDocument = ({ documents, cluster }: PlanInput): EffectiveSpec | undefined =>
   documents.find(({ resource }) => resource === cluster);
 
-/** It covers the cluster's pools too, also where the cluster has no document. */
+/** `policy.workloads` covers the cluster's pools too, also where the cluster has no document. */
 export const workloadsPolicy = (input: PlanInput): FullPolicy["workloads"] =>
   clusterDocument(input)?.policy.workloads ?? "check";
 

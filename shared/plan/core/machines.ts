@@ -1,17 +1,17 @@
-/** One machine of a type, as Compute gives it, or several together. It is stored as it stands. */
+/** One machine of a type, as Compute gives it, or several together. This type is stored as it stands. */
 export interface MachineSize {
   cpus: number;
   memoryMb: number;
   gpus: number;
 }
 
-/** The nodes of one pool. It is stored as it stands. */
+/** The nodes of one pool. This type is stored as it stands. */
 export interface Machines {
   type: string;
   /** The type's full name in one of the pool's zones, for Compute. */
   source: string;
   nodes: number;
-  /** Those that the pool attaches to each node. */
+  /** The GPUs that the pool attaches to each node. */
   gpus: number;
   taints: string[];
 }

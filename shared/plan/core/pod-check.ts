@@ -3,7 +3,7 @@ import type { Findings, WorkloadCheck } from "../../workloads/findings.ts";
 import type { Baseline } from "../../workloads/readiness.ts";
 import { IGNORED } from "../../workloads/words.ts";
 
-/** It is stored as it stands. */
+/** What the check of a step's pods found. This type is stored as it stands. */
 export interface PodVerdict {
   findings: Findings;
   /** A short digest of each owner and budget that holds the step. An approval covers these and no others. */
@@ -21,7 +21,7 @@ export type PodCheck =
 export const verdictIn = (check: PodCheck | undefined): PodVerdict | undefined =>
   check?.kind === "ignored" ? undefined : check?.last;
 
-/** As a plan and status show it. */
+/** The check as a plan and status show it. */
 export function shownCheck(check: PodCheck | undefined): WorkloadCheck | undefined {
   const verdict = verdictIn(check);
   if (verdict && (check?.kind === "read" || verdict.subjects.length > 0)) return verdict.findings;
@@ -42,9 +42,9 @@ export interface WorkloadsMemory {
 
 /** A rollout's watch over the cluster's workloads. */
 export interface WorkloadsWatch {
-  /** From before its first write. None if the cluster could not be read then. */
+  /** The workloads before the rollout's first write. None if the cluster could not be read then. */
   baseline?: Baseline;
-  /** When its steps were first seen to be over. */
+  /** When the rollout's steps were first seen to be over. */
   endedAt?: number;
   /** Since when each controller or node has been short. */
   shortSince?: Record<string, number>;

@@ -17,7 +17,7 @@ export function among(paths: SpecPath[]): PathTest {
   return ({ pool = "", path }) => meets([pool, ...path]);
 }
 
-/** The path with its exclusive partners. One in a map's member stands for the member, which is no use in part. */
+/** The path with its exclusive partners. A path inside a map's member stands for the whole member. */
 export function withPartners(at: SpecPath): SpecPath[] {
   const { pool, path } = at;
   const own = keyPathOf(kindAt(at), path) ?? path;

@@ -29,7 +29,7 @@ export type StepId =
       pool?: string;
       /** The row of the field table, or the unit that several rows share. */
       unit: string;
-      /** It holds the unit's fields that the loop breaker stopped, so that the others can go on without them. */
+      /** The step holds the unit's fields that the loop breaker stopped, so that the others can go on without them. */
       stopped?: boolean;
       /** The first half of a swap of zones. */
       part?: "add";
@@ -54,20 +54,20 @@ export interface Risk {
 }
 
 interface Common {
-  /** The document that asks for it. */
+  /** The document that asks for the step. */
   resource: string;
   rpc: WriteRpc;
   /** proto3 JSON. */
   request: JsonObject;
   impact: Impact;
   changes: Change[];
-  /** The canonical paths of its document that it serves, by which it is known as a rollout's. */
+  /** The canonical paths of the document that the step serves. They tell whether the step is a rollout's. */
   paths: Path[];
   /** The steps that must be over first. */
   after: StepId[];
-  /** The values that it changes, by which a later read shows whether it reflects the step. */
+  /** The values that the step changes, by which a later read shows whether GKE has the change yet. */
   readback: Path[];
-  /** Other documents whose resources it creates, moves or deletes. Their approval and window hold it too. */
+  /** Other documents whose resources the step creates, moves or deletes. Their approval and window hold the step too. */
   alsoFor?: string[];
   /** The keys of maps and keyed lists that it makes ours, by document. */
   owns?: Record<string, Keys>;
@@ -75,25 +75,28 @@ interface Common {
   nodes?: NodeChange;
   /** A step that shrinks the cluster waits for those that grow it. The two halves of a replacement cancel out. */
   capacity?: "grows" | "shrinks";
-  /** Which pools it takes out of zones of their own, as a sentence. */
+  /** Which pools the step takes out of zones of their own, as a sentence. */
   evicts?: string;
   /** What the cluster would lose although no spec asks for that, as a sentence. */
   loses?: string;
-  /** It takes nodes or pods away to undo someone else's change in GKE, of which this is a digest. */
+  /** The step takes nodes or pods away to undo someone else's change in GKE. This is a digest of that change. */
   repairs?: string;
-  /** The document of the pool that they changed, where the step is its cluster's. */
+  /** The document of the pool that was changed by hand, where the step is a cluster's. */
   repairsFor?: string;
-  /** It takes a version back below this entry of `minPatches`. */
+  /** The step takes a version back below this entry of `minPatches`. */
   crossesPatch?: string;
-  /** It only prepares this deletion, and starts when that could. A replacement's drain setting does not wait so. */
+  /**
+   * The step only prepares this deletion, and starts when the deletion could. A replacement's drain setting goes
+   * earlier.
+   */
   prepares?: StepId;
   /** A pool that must be RUNNING at the moment when it starts. */
   needsRunning?: string;
-  /** Its cluster or pool does not exist yet, so the old values in `changes` are guesses. */
+  /** The step's cluster or pool does not exist yet, so the old values in `changes` are guesses. */
   foreseen?: boolean;
-  /** It was drafted without something that must be read from GKE before it is sent. */
+  /** The step was drafted without something that must be read from GKE before the step is sent. */
   missingLookup?: string;
-  /** It can cost pods their place, and this is what is known of that. */
+  /** The step can cost pods their place, and this is what is known of that. */
   pods?: PodCheck;
 }
 
@@ -107,11 +110,11 @@ interface Details {
     /** The nodes of a declared pool that GKE is not yet deleting. With `unreadSize`, their number is a guess. */
     runs?: Machines;
     unreadSize?: boolean;
-    /** It was pruned, and this says why the new pools of that apply cannot stand in for it. */
+    /** The pool was pruned, and this says why the new pools of that apply cannot stand in for it. */
     uncovered?: string;
   };
   resize: unknown;
-  /** With `soaks`, it is the first of two steps. `wayBack` says how it could be undone. */
+  /** With `soaks`, the upgrade is the first of two steps. `wayBack` says how the upgrade could be undone. */
   upgrade: { from: string; version: string; soaks?: boolean; wayBack?: string };
   completeUpgrade: unknown;
   downgrade: unknown;
@@ -119,7 +122,7 @@ interface Details {
   rollback: unknown;
   update: {
     result: JsonObject;
-    /** Stands for all that differs in its unit, when that is more than one value. */
+    /** Stands for all that differs in the step's unit, when that is more than one value. */
     differencesId?: string;
   };
 }

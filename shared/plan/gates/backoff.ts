@@ -6,7 +6,10 @@ import { actionOf, type Step } from "../core/step.ts";
 import { stepRequest } from "../state/backoff.ts";
 import type { ClosedGate, Gate, GateInput } from "./gate.ts";
 
-/** These bound the state: in a cluster with so many refusals, a resource with its share of them adds no more for now. */
+/**
+ * These limits bound the state. Once a cluster has so many refusals, a resource that has its share sends no more for
+ * now.
+ */
 const BACKOFFS_PER_CLUSTER = 400;
 const BACKOFFS_PER_RESOURCE = 2;
 

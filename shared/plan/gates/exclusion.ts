@@ -12,7 +12,7 @@ interface Exclusion {
   end: number | undefined;
   /** NO_UPGRADES is the enum's zero, so GKE leaves it out. */
   scope: string;
-  /** It lasts until the end of support, so it is there to leave upgrades to us, and marks no time as special. */
+  /** The exclusion lasts until the end of support, so it is there to leave upgrades to us, and marks no time as special. */
   isStanding: boolean;
 }
 

@@ -9,11 +9,11 @@ import type { OpenApprovals } from "../state/approvals.ts";
 export interface ClosedGate extends Verdict {
   /** When to look again, if time alone can open it. */
   until?: number;
-  /** Status also lists it as a problem, of this field or, if empty, of the whole resource. */
+  /** Status also lists the gate as a problem, of this field or, if empty, of the whole resource. */
   path?: string;
-  /** What `gker approve` records to open it. */
+  /** What `gker approve` records to open the gate. */
   approvalKey?: string;
-  /** It is really the gate of the step that this one prepares. */
+  /** The gate is really that of the step which this step prepares. */
   inherited?: boolean;
 }
 
@@ -25,7 +25,7 @@ export type PlannedStep = Step & {
   inputs: string;
   /** For a paused step, the gate that would hold it after `gker resume`. */
   afterResume?: ClosedGate;
-  /** The approvals that its success uses up. */
+  /** The approvals that the step uses up if it succeeds. */
   approvalMarks: string[];
 };
 
@@ -33,26 +33,26 @@ export interface GateInput {
   input: PlanInput;
   step: PlannedStep;
   document: EffectiveSpec;
-  /** Its own document, and those of the other resources that it acts on. */
+  /** The step's own document, and those of the other resources that the step acts on. */
   governing: EffectiveSpec[];
   /** All the cluster's steps, by key and without their gates. */
   steps: Map<string, PlannedStep>;
-  /** The steps before it, with their gates. */
+  /** The steps before this one, with their gates. */
   earlier: Map<string, PlannedStep>;
   approvals: OpenApprovals;
   shortfalls: Shortfall[];
   writers: Writer[];
 }
 
-/** Gives nothing when it is open. A gate is added to the list in `all.ts`. */
+/** A gate gives nothing when it is open. A new gate goes in the list in `all.ts`. */
 export type Gate = (input: GateInput) => ClosedGate | undefined;
 
 /** A declared pool that does not yet have the nodes that its spec asks for. */
 export interface Shortfall {
   pool: string;
-  /** The steps that will bring them. */
+  /** The steps that will bring the missing nodes. */
   steps: PlannedStep[];
-  /** `coming`: it needs only time. `held`: it waits for an approval or a window. `stuck`: it may never come. */
+  /** `coming`: the capacity needs only time. `held`: it waits for an approval or a window. `stuck`: it may never come. */
   outlook: "coming" | "held" | "stuck";
   /** Such as "does not exist yet". */
   state: string;

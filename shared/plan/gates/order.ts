@@ -2,7 +2,7 @@ import { shortName } from "../../spec/names.ts";
 import { stepKey } from "../core/step.ts";
 import type { Gate } from "./gate.ts";
 
-/** A step waits for those that must come first. If one of them is stuck, it takes that step's phase. */
+/** A step waits for those that must come first. If one of them is stuck, the waiting step takes its phase. */
 export const orderGate: Gate = ({ step, earlier }) => {
   const waited = step.after.flatMap((id) => earlier.get(stepKey(id)) ?? []).filter(({ gate }) => !gate?.inherited);
   const stuck = waited.find(({ gate }) => gate && gate.phase !== "Progressing");

@@ -25,7 +25,7 @@ function costOf({ kind, pool, impact, nodes }: Step): string {
 
 function repairMessage({ state }: PlanInput, step: Step, command: string): string {
   const { by = "Someone" } = stateOf(state, step.resource).repair ?? {};
-  // A successor's first change is its name, and a deletion's its state.
+  // A successor's first change is its name, and a deletion's is `state`. Neither was changed by hand.
   const changes = step.changes.filter(({ path }) => path !== "name" && path !== "state").map(redactChange);
   const edits = changes.slice(0, SHOWN).map(keepingEdit).join(", ");
   const more = changes.length > SHOWN ? `, and likewise for ${changes.length - SHOWN} more` : "";

@@ -93,7 +93,7 @@ function withoutHeld(input: PlanInput, document: EffectiveSpec, paths: SpecPath[
 export interface HeldPlan {
   /** The documents without their held paths. */
   documents: EffectiveSpec[];
-  /** By rollout, for those that are going back. */
+  /** The way back of each rollout that is being undone, by the rollout's id. */
   ways: Map<string, WayBack>;
 }
 

@@ -46,10 +46,10 @@ import { NEEDS_FLAG } from "./versions-back.ts";
 import { changedAt } from "./watch.ts";
 import { isBack, type WayBack } from "./way-back.ts";
 
-/** It is stored as it stands. */
+/** How far a rollout has come in one cluster. This type is stored as it stands. */
 export interface RolloutProgress {
   rollout: string;
-  /** That of the hold that the pass planned with. */
+  /** The revision of the hold that the pass planned with. */
   revision: number;
   standing: Standing["standing"];
   message: string;
@@ -57,7 +57,7 @@ export interface RolloutProgress {
   unhealthy?: { message: string; shortage?: true };
   /** Workloads that were ready before are short, or cannot be read. */
   workloads?: WorkloadsWatch["finding"];
-  /** When any of its paths last changed in GKE. */
+  /** When any of the rollout's paths last changed in GKE. */
   changedAt?: number;
   /** Our first step of a two-step upgrade can still be taken back, until GKE completes it. */
   firstStep?: Pick<TwoStep, "minor" | "until">;
@@ -222,7 +222,7 @@ function wayOf({ ways }: Planned, { rollout }: Hold): Way {
   return { sent: [...sent, ...(versions?.going.flatMap(({ records }) => records) ?? [])], left };
 }
 
-/** Those of these values that are not back, each with the reason. */
+/** The values that an undo has not put back, each with the reason. */
 function staying(input: PlanInput, plan: Planned, { sent, left }: Way, hasSteps: boolean): string[] {
   function whyLeft(written: Written): string | false | undefined {
     const { successor } = stateOf(plan.state, documentAt(input, written)?.resource ?? "");

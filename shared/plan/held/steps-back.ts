@@ -48,7 +48,7 @@ function downgradeStep(way: VersionBack, from: string, to: string, after: StepId
 interface Unfinished {
   managed: ManagedResource;
   paths: Path[];
-  /** The version from before it, if it is an upgrade. */
+  /** The pool's version from before the update, if that is an upgrade. */
   version?: string;
 }
 

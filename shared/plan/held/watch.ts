@@ -17,10 +17,10 @@ const idOf = (at: SpecPath): string => digest(pathKey(at)).slice(0, 10);
 /** When the path's value in GKE last changed, for any reason. */
 export const changedAt = ({ watched }: ControllerState, at: SpecPath): number => watched?.[idOf(at)]?.[1] ?? 0;
 
-/** When someone else last changed it. */
+/** When someone else last changed the value at this path. */
 export const changedByHandAt = ({ watched }: ControllerState, at: SpecPath): number => watched?.[idOf(at)]?.[2] ?? 0;
 
-/** The keys of a map share their unit, so only those that the write reads back are its own, if it lists them all. */
+/** The keys of a map share their unit. If a write lists all that it reads back, any other key is not the write's own. */
 const isOtherKey = ({ readback }: PendingWrite, kind: Kind, path: Path): boolean =>
   keyPathOf(kind, path) !== undefined && readback.length < READBACK_PATHS && !meetsAnyOf(readback)(path);
 
@@ -65,7 +65,7 @@ function unhealthyBefore(input: PlanInput, { rollout, admission }: Hold): string
   if (admission.kind !== "admitted" && admission.kind !== "arrived") return undefined;
   const known = state.unhealthyBefore ?? {};
   if (known[rollout]) return known[rollout];
-  // A rollout that finds its paths admitted already has absorbed another, and goes by that one's measure.
+  // A rollout that finds its paths admitted already has absorbed another, and goes by the measure that the other took.
   const inherits = admission.kind === "arrived" || admission.turn === "stopped";
   if (inherits && Object.keys(known).length > 0) return [...new Set(Object.values(known).flat())];
   return documents

@@ -56,7 +56,7 @@ export function desiredWith({ kind, pool, desired }: EffectiveSpec, isHeld: Path
   return withoutIdleSettings(specMessage(kind), specFrom([...kept, ...values]));
 }
 
-/** Whether GKE has what it had before. */
+/** Whether the value in GKE is the one from before the rollout. */
 export function isBack(input: PlanInput, written: Written): boolean {
   const { pool, had } = written;
   const managed = isVersion(written) ? targetOf(input, written)?.managed : undefined;

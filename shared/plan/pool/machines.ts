@@ -13,7 +13,7 @@ function taintsOf(pool: JsonObject): string[] {
   return [...listed, ...[...SYSTEM_TAINTS.keys()].filter((key) => isSystemTaint(key, pool))];
 }
 
-/** `cluster` is its full name, and `live` what GKE has of it. */
+/** `cluster` is the cluster's full name, and `live` is the cluster as GKE has it. */
 export function machinesOf(cluster: string, live: JsonObject, pool: JsonObject, nodes: number): Machines {
   const { project, location } = idOf(cluster);
   const [zone = isZone(location) ? location : `${location}-b`] = [...listOf(pool.locations), ...listOf(live.locations)];

@@ -31,7 +31,7 @@ function sizesOf(input: PlanInput, managed: ManagedPool): GroupSizes {
   return { sizes: Array<number>(zoneCount(live, cluster)).fill(Number(live.initialNodeCount ?? 0)), needs: [] };
 }
 
-/** `scaling` is the update of its autoscaler that goes first, if there is one. */
+/** `scaling` is the update of the pool's autoscaler that goes first, if there is one. */
 export function draftMinimum(
   input: PlanInput,
   managed: ManagedPool,

@@ -9,16 +9,16 @@ import {
 import { type EffectiveSpec, isValid } from "../core/effective-spec.ts";
 
 export type LifecycleEvent =
-  /** Its valid document says `state: absent`, or no longer does. */
+  /** The resource's valid document says `state: absent`, or no longer does. */
   | "declaredAbsent"
   | "declaredPresent"
   | "creationIntended"
   /** A read shows that a creation of ours made it. */
   | "created"
   | "adopted"
-  /** It is no longer ours, though not deleted: its creation was refused, or it was abandoned. */
+  /** The resource is no longer ours, though not deleted: its creation was refused, or it was abandoned. */
   | "disowned"
-  /** A trusted read shows that it does not exist. */
+  /** A trusted read shows that the resource does not exist. */
   | "gone";
 
 const OWNERSHIP_AFTER = {

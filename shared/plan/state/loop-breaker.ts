@@ -59,9 +59,9 @@ export const repeats = (step: Step, write: PendingWrite): boolean =>
 export interface FieldEvidence {
   /** The plan still has a step for it. */
   differs: boolean;
-  /** Our write of it that is under way, or over but not yet settled. */
+  /** Our write of the field that is under way, or over but not yet settled. */
   pending?: Pick<PendingWrite, "stage" | "seen">;
-  /** Our successful write of it that has just settled. */
+  /** Our successful write of the field that has just settled. */
   settled?: Pick<PendingWrite, "seen" | "guessed" | "action" | "impact">;
   /** At the last read these same documents needed no step. */
   wasInSync: boolean;

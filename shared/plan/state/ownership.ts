@@ -24,7 +24,7 @@ function adopt(input: PlanInput, document: EffectiveSpec, draft: Draft): Control
   if (!mayBeAdopted(input, document))
     return steps.length > 0 ? input.state : withResource(input.state, resource, { adoptedBy: undefined });
   if (policy.adopt === "always") return advance(input.state, resource, "adopted");
-  // What adopting it would change is not known in full while a rollout holds part of its spec.
+  // What adopting the resource would change is not known in full while a rollout holds part of its spec.
   if (document.held) return input.state;
   const compared = draft.keys.some((keys) => keys.resource === resource);
   const unchanged = compared && steps.length === 0 && !draft.problems.some((problem) => problem.resource === resource);

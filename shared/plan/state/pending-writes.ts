@@ -62,11 +62,11 @@ export const withCancellation = (
 });
 
 export interface CheckedWrites {
-  /** All of them, with `seen` set on those that the read shows. */
+  /** All pending writes, with `seen` set on those that the read shows. */
   writes: PendingWrite[];
   /** The read may be older than one of them. */
   stale: boolean;
-  /** Those whose settle time had ended when the read began. */
+  /** The writes whose settle time had ended when the read began. */
   settled: PendingWrite[];
 }
 

@@ -21,11 +21,11 @@ import {
 export const AUTOSCALED_BLUE_GREEN = "upgradeSettings.blueGreenSettings.autoscaledRolloutPolicy";
 
 interface Caution {
-  /** The unit whose update it warns of. With none, it warns only of a creation. */
+  /** The unit whose update the caution warns of. With none, the caution warns only of a creation. */
   unit?: string;
   /** `live` is absent for a creation. */
   holds: (own: Effective, live?: JsonObject) => boolean;
-  /** It follows "GKE may refuse". */
+  /** The words that follow "GKE may refuse". */
   what: string;
 }
 

@@ -54,7 +54,7 @@ export function immutableProblem(managed: ManagedResource, difference: Differenc
 interface IdleSetting {
   path: Path;
   switchPath: Path;
-  /** The value with which GKE has it off. */
+  /** The value of the switch with which GKE has the feature off. */
   held: Json;
 }
 
@@ -134,7 +134,7 @@ export function compare<M extends ManagedResource>(managed: M, state: Controller
   const all = [...found.filter((difference) => !deciderOf(managed, difference)), ...dropped];
   const idle = idleSettings(specMessage(kind), desired, live, []);
   const zeros = droppedZeros(managed);
-  // Without its ceiling, the rest of what is asked of the autoscaler would be half of a change.
+  // Without the ceiling, the rest of what is asked of an autoscaler would be half of a change.
   const waiting = [...idle.map(({ path }) => path), ...zeros.problems.map(() => ["autoscaling"])];
   const differences = all.filter(({ path }) => !waiting.some((setting) => isBelow(path, setting)));
   const unmet = new Set(all.flatMap(({ member }) => (member ? [[...member.of, member.key].join(".")] : [])));

@@ -17,7 +17,7 @@ import type { ManagedResource } from "./managed-resource.ts";
 const SIZE = "nodeCount";
 const HARMS: Impact[] = ["evicts-pods", "removes-nodes", "recreates-nodes", "deletes"];
 
-/** It removes or recreates nodes, lowers a ceiling or evicts pods. */
+/** Whether the step removes or recreates nodes, lowers a ceiling or evicts pods. */
 export const takesNodesOrPods = (step: Step, { kind, live }: ManagedResource): boolean =>
   HARMS.includes(step.impact) ||
   (step.kind === "update" && step.unit === "autoscaling" && lowersCeiling(kind, live, step.result));

@@ -21,7 +21,10 @@ export interface ManagedResource {
 
 export type ManagedPool = ManagedResource & {
   pool: string;
-  /** We switched its autoscaler off in order to delete it. `live` still shows that on, so that nothing else reacts. */
+  /**
+   * We switched the pool's autoscaler off in order to delete the pool. `live` still shows it on, so that nothing else
+   * reacts.
+   */
   switchedOff?: boolean;
 };
 
@@ -37,7 +40,7 @@ export function livePath(path: Path): Path {
   return name ? [name, ...path.slice(1)] : path;
 }
 
-/** Those fields of a cluster's spec, under a pool's names. */
+/** The fields of a cluster's spec that describe default-pool, under a pool's names. */
 export const asPoolFields = ({ nodeConfig, nodeVersion }: JsonObject): JsonObject => ({
   ...(nodeConfig !== undefined && { config: nodeConfig }),
   ...(nodeVersion !== undefined && { version: nodeVersion }),

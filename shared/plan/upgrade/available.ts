@@ -12,7 +12,7 @@ export interface AvailableVersions {
   missingLookup: string | undefined;
   /** The channel that the cluster is to be in. */
   channel: string;
-  /** It can join that channel only once it has this minor, and until then it stays in the one it is in. */
+  /** The cluster can join `channel` only once it has this minor. Until then it stays in the channel `from`. */
   joinsAt?: { minor: number; from: string };
 }
 

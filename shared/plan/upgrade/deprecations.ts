@@ -10,7 +10,7 @@ import type { Step, StepOf } from "../core/step.ts";
 import { DAY } from "../core/timing.ts";
 import { isUnderWay } from "../state/pending-writes.ts";
 
-/** Subtypes that have no version in their name or their content. With `onNodes`, it is a pool's upgrade that does harm. */
+/** Subtypes that have no version in their name or their content. With `onNodes`, the harm comes from a pool's upgrade. */
 const SUBTYPES = new Map<string, { minor: number; onNodes?: true }>([
   ["EXEC_PROBE_TIMEOUT", { minor: 35, onNodes: true }],
   ["DEPRECATION_CONTAINERD_V1_SCHEMA_IMAGES", { minor: 33, onNodes: true }],

@@ -173,7 +173,10 @@ const isInRollout = ({ controls, documents }: PlanInput, { document }: ManagedRe
     .filter(({ admission }) => admission.kind === "admitted")
     .some((hold) => paths.some((path) => writerOf(hold, documents).writes({ pool: document.pool, path })));
 
-/** Where the control plane stands: at its version or, during a soak, at the one that it left and then at that. */
+/**
+ * Where the control plane stands: at its version or, during a soak, first at the version that it left and then at the
+ * new one.
+ */
 function startOf(input: PlanInput, cluster: JsonObject, managed: ManagedResource | undefined): UpgradePath {
   const [soak, version] = [twoStepOf(input), versionOf({ live: cluster })];
   if (!soak) return { steps: [], problems: [], controlPlane: [{ version }] };

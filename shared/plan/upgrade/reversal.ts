@@ -29,7 +29,7 @@ export interface Reversal {
   to: string;
   /** The control plane's version once all its upgrades are over. */
   controlPlane: string;
-  /** A rollout records it. */
+  /** A rollout records the upgrade. */
   isRecorded: boolean;
   config: JsonObject | undefined;
 }

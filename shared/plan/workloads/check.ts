@@ -106,7 +106,7 @@ function withCheck(step: Step, pods: PodCheck): Step {
 function withVerdicts(input: PlanInput, steps: Step[], results: Map<string, Checked>, now: Pools): Step[] {
   const byKey = new Map(steps.map((step) => [stepKey(step), step]));
   return steps.map((step): Step => {
-    // A replacement is checked before its successor is built, and what prepares a deletion waits as that does.
+    // A replacement is checked before its successor is built, and what prepares a deletion waits as the deletion does.
     const retirement = isSuccessor(step) ? retirementOf(step, steps) : undefined;
     const result = results.get(stepKey(retirement ?? step));
     const awaited = results.get(stepKey(step.prepares ?? step))?.awaits.flatMap((key) => byKey.get(key) ?? []) ?? [];

@@ -63,7 +63,10 @@ export function afterStep(pools: Pools, step: Step): Pools {
 
 const SCHEDULING_UNITS = ["config.labels", "config.taints", "config.taintConfig"];
 
-/** It removes or recreates nodes, or narrows where pods may land. A cluster's deletion is meant to take its pods. */
+/**
+ * Whether the step removes or recreates nodes, or narrows where pods may land. A cluster's deletion is meant to take
+ * its pods.
+ */
 export function needsCheck(step: Step, now: Pools): boolean {
   if (!changesPools(step) || finishesCreation(step)) return false;
   const live = now.get(step.pool ?? "")?.pool;

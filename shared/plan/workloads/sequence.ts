@@ -8,7 +8,7 @@ export interface Sequence {
   cluster: Cluster;
   now: Pools;
   steps: Step[];
-  /** A person has let it go ahead without the pools that are still to come. */
+  /** A person has let the step go ahead without the pools that are still to come. */
   goesAlone: (step: Step) => boolean;
   heedsBudgets: (step: Step) => boolean;
   successorOf: (step: Step) => string | undefined;
@@ -31,8 +31,9 @@ function ancestry(steps: Step[]): Map<Step, Set<Step>> {
 }
 
 /**
- * The steps must be in order. Those that only add room go first, then those that strand nothing. One that does is tried
- * again after them, since a later step may give its pods a place, as when a label moves from one pool to another.
+ * The steps must be in order. Steps that only add room go first, then those that strand no pod. A step that strands
+ * pods is tried again after the others, since a later step may give those pods a place, as when a label moves between
+ * pools.
  */
 export function checkSequence(sequence: Sequence): Map<string, Checked> {
   const { cluster, now } = sequence;

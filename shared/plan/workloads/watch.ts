@@ -28,9 +28,9 @@ export interface Work {
 
 interface Watching {
   watch?: WorkloadsWatch;
-  /** It needs a read now. */
+  /** The watch needs a read now. */
   reads?: boolean;
-  /** It needs another in a minute. The drift check brings the later ones. */
+  /** The watch needs another read in a minute. The drift check brings the later ones. */
   polls?: boolean;
 }
 
@@ -70,7 +70,7 @@ function look(input: PlanInput, old: WorkloadsWatch): Watching {
   return { watch, polls: watch.finding !== undefined || now < (watch.endedAt ?? now) + atSpeed(GRACE, timing) };
 }
 
-/** A rollout that finds its paths admitted already has absorbed another, and goes by that one's baseline. */
+/** A rollout that finds its paths admitted already has absorbed another, and goes by the other's baseline. */
 function watchOf({ watches = {} }: ControllerState, { rollout, admission }: Hold): WorkloadsWatch | undefined {
   const inherits = admission.kind === "arrived" || ("turn" in admission && admission.turn === "stopped");
   return watches[rollout] ?? (inherits ? Object.values(watches)[0] : undefined);

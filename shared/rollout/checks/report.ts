@@ -11,7 +11,7 @@ import type { Course } from "../../store/schemas/members.ts";
 export interface Report {
   /** From a pass that planned with the member as it now is. An earlier verdict never counts. */
   progress?: RolloutProgress;
-  /** One of our writes is under way there, or may be. */
+  /** One of our writes is under way in the cluster, or may be. */
   writing: boolean;
   /** Why GKE, or the cluster's record, cannot be read. */
   unreadable?: string;
@@ -32,7 +32,7 @@ export function reportIn(stored: Tried<ClusterRecord>, rollout: string, { revisi
   };
 }
 
-/** Read them after the members, so that a record shows every intent from before its member was stopped. */
+/** Read the reports after the members, so that a record shows every intent from before its member was stopped. */
 export async function readReports(store: Store, rollout: string, members: Course[]): Promise<Reports> {
   const reportOf = async (member: Course): Promise<[string, Report]> => [
     member.cluster,

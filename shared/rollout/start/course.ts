@@ -34,7 +34,10 @@ function skippedState(sources: Source[]): MemberState {
   };
 }
 
-/** The shortest of its soaks. The new rollout's clock starts at 0, so time that has been served lies before that. */
+/**
+ * The shortest of a cluster's soaks in the absorbed rollouts. The new rollout's clock starts at 0, so time that has
+ * been served lies before that.
+ */
 function shortestSoak(sources: Source[]): Course["soak"] {
   const soaks = sources.flatMap(({ member: { soak }, rollout }) =>
     soak ? [{ ...soak, from: soak.from - rollout.soakClock.elapsed }] : [],
@@ -57,7 +60,7 @@ function hasNewTrial({ changes }: Merged, sources: Source[]): boolean {
   return trialsOf(changes).some((trial) => hasValue(trial) && !tried.has(trial));
 }
 
-/** The least advanced of its states. */
+/** The least advanced of a cluster's states in the absorbed rollouts. */
 function carried(merged: Merged, sources: Source[], wave: string): Standing {
   const ahead = aheadOf(merged);
   if (sources.some(isOnItsWayBack)) return { state: skippedState(sources) };

@@ -31,7 +31,7 @@ export interface Merged {
 
 /** What the cluster's last pass knew of GKE. */
 export interface LastRead {
-  /** The pools that it lacked, and "" if it lacked the cluster. */
+  /** The pools that GKE lacked, and "" if GKE lacked the cluster. */
   missing: string[];
   wasChangedByHand: (at: SpecPath) => boolean;
 }
@@ -39,7 +39,7 @@ export interface LastRead {
 export interface MergeInput {
   edits: PathChange[];
   sources: Source[];
-  /** As the apply leaves them. */
+  /** The cluster's documents, as the apply leaves them. */
   documents: EffectiveSpec[];
   lastRead: LastRead;
 }

@@ -14,7 +14,7 @@ export interface Governed {
 export interface Placement {
   strategy: Strategy;
   wave: string;
-  /** Why its rollout waits for `promote` before it begins. */
+  /** Why the cluster's rollout waits for `promote` before it begins. */
   unconfirmed?: string;
 }
 
@@ -43,8 +43,8 @@ export function moveOf(before: Governed, after: Governed): string[] {
 }
 
 /**
- * By strategy, why its rollout waits for `promote`: the apply edits it, or moves a cluster from or to it. The cluster
- * that moves may be the canary, so that holds for all the others too.
+ * By strategy, why its rollout waits for `promote`: the apply edits the strategy, or moves a cluster from or to it. The
+ * cluster that moves may be the canary, so the other clusters wait too.
  */
 export function unconfirmedBy(
   before: Strategy[],

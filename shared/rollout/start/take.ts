@@ -15,7 +15,7 @@ import type { Source } from "./source.ts";
 export interface TakeInput {
   cluster: string;
   labels: JsonObject;
-  /** As the apply leaves them. */
+  /** The cluster's documents, as the apply leaves them. */
   documents: EffectiveSpec[];
   edits: PathChange[];
   holds: Hold[];

@@ -34,7 +34,7 @@ export async function post<T>(path: "preview" | "confirm", body: object): Promis
 }
 
 export interface Live {
-  /** It outlasts a change of page. */
+  /** The frame outlasts a change of page. */
   frame?: Frame;
   /** The address that `page` came from. */
   path?: string;

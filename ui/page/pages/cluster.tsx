@@ -94,7 +94,7 @@ function PanelBox({ panel }: { panel: Panel }): JSX.Element {
   );
 }
 
-/** A cluster may have 200 pools. Those that are not `Synced` come first, so that no problem is behind the button. */
+/** A cluster may have 200 pools. Pools that are not `Synced` come first, so that no problem is behind the button. */
 function Pools({ pools }: { pools: Panel[] }): JSX.Element {
   const isCalm = ({ phase }: Panel): number => Number(phase === "Synced" && pools.length > FIRST_POOLS);
   const ordered = pools.toSorted((a, b) => isCalm(a) - isCalm(b));

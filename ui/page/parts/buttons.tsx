@@ -35,7 +35,7 @@ function scopeOf(action: Action): string | undefined {
   return [action.project, action.location].filter(Boolean).join(", ") || "the fleet";
 }
 
-/** `name` tells it from every other button of the page, and `text` from those beside it. */
+/** `name` tells a button from every other of the page, and `text` from those beside it. */
 function wordsOf(
   action: Action,
   beside: Action[],

@@ -17,7 +17,7 @@ export function usePlace(): (resource: string) => string {
 
 interface Named {
   resource: string;
-  /** Its place stands beside it already. */
+  /** The project and location already stand beside the name. */
   isPlaced?: boolean;
 }
 

@@ -90,7 +90,7 @@ function StepItem({ step }: { step: Step }): JSX.Element {
   );
 }
 
-/** A dialog shows them all, since what is confirmed must have been on the screen. */
+/** A dialog shows all steps, since what is confirmed must have been on the screen. */
 export function Steps({ steps, first = Infinity }: { steps: Step[]; first?: number }): JSX.Element | null {
   const [shown, more] = useSome(steps, first, 50);
   if (steps.length === 0) return null;

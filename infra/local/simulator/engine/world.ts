@@ -76,7 +76,7 @@ export interface Job {
   /** Set when the operation sends upgrade notifications. */
   versions?: { from: string; to: string };
   fault?: Fault;
-  /** It is ABORTING. */
+  /** The operation is ABORTING. */
   cancelled?: boolean;
 }
 
@@ -100,7 +100,7 @@ export interface World {
   /** Oldest first. */
   metrics: Metric[];
   advice: Advice;
-  /** When each read of Recommender came. It is not saved. */
+  /** When each read of Recommender came. These times are not saved. */
   insightReads: number[];
   /** The objects of each Kubernetes API, by the cluster's id. It is replaced, never changed. */
   workloads: Record<string, Message[]>;

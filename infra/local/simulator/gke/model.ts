@@ -10,11 +10,11 @@ export interface PoolNotes {
   size: number;
   /** GKE added the GPU taint itself. */
   gpuTaint?: boolean;
-  /** Its nodes predate a change of network policy. */
+  /** The pool's nodes predate a change of network policy. */
   needsRecreation?: boolean;
-  /** Where a rollback of its failed upgrade leads. */
+  /** Where a rollback of the pool's failed upgrade leads. */
   rollbackVersion?: string;
-  /** The version that some of its nodes got in that upgrade. */
+  /** The version that some of the pool's nodes got in that upgrade. */
   unfinishedVersion?: string;
 }
 

@@ -75,7 +75,7 @@ export interface Field {
   kind: string;
   message?: protobuf.Type;
   values?: protobuf.Enum;
-  /** The oneof that it belongs to. Each proto3 `optional` field has one of its own. */
+  /** The oneof that the field belongs to. Each proto3 `optional` field has one of its own. */
   oneof?: string;
   outputOnly: boolean;
 }

@@ -1,4 +1,7 @@
-/** The old pool may change after its successor was created. It goes only once nothing that it has would be lost with it. */
+/**
+ * The old pool may change after its successor was created. The old pool goes only once the successor has all that it
+ * has.
+ */
 import { canonicalOf } from "../../../fields/canonical.ts";
 import type { Change } from "../../../fields/change.ts";
 import { forcedSizeOf, valuesOf } from "../../../fields/hardware.ts";
@@ -17,7 +20,7 @@ import type { PoolContext } from "../context.ts";
 import { groupSizes, isAutoscaled, liveNodes, resizeStep, sum, zoneCount } from "../nodes.ts";
 import { successorSize } from "./successor.ts";
 
-/** Such as the label that names a pool's provisioning model. */
+/** Whether GKE sets this key itself, such as the label that names a pool's provisioning model. */
 function isKeyOfGke(path: Path): boolean {
   const message = messagesAlong("NodePool", path.slice(0, -1)).at(-1);
   const field = message?.fields.get(path.at(-2) ?? "");
@@ -67,7 +70,10 @@ function fixedGrowth(successor: ManagedPool, oldNodes: number): Partial<Draft> {
   return { steps: wanted > size ? [resizeStep(successor, size, wanted, Array<number>(zones).fill(size))] : [] };
 }
 
-/** Its autoscaler removes idle nodes again, so it is grown only when the old pool's deletion could start. */
+/**
+ * An autoscaler removes idle nodes again, so a successor that has one is grown only when the old pool's deletion could
+ * start.
+ */
 function autoscaledGrowth(
   old: ManagedPool,
   successor: ManagedPool,

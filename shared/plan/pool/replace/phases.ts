@@ -3,7 +3,7 @@
 export type ReplacementPhase =
   /** No replacement is wanted, and none is under way. */
   | "idle"
-  /** One is wanted, and `policy.onDelete: refuse` forbids it. */
+  /** A replacement is wanted, and `policy.onDelete: refuse` forbids it. */
   | "refused"
   /** The successor is to be created. */
   | "building"
@@ -22,8 +22,8 @@ export interface ReplacementFacts {
   wanted: "keep" | "replace" | "protect";
   old: "present" | "stopping" | "gone";
   /**
-   * `outdated`: it was made for an earlier spec, and does not match this one.
-   * `healthy`: no trouble is known. It may still be PROVISIONING; gates/successor.ts waits until it is RUNNING.
+   * `outdated`: the successor was made for an earlier spec, and does not match this one. `healthy`: no trouble is
+   * known. It may still be PROVISIONING; gates/successor.ts waits until it is RUNNING.
    */
   successor: "none" | "outdated" | "unhealthy" | "healthy";
 }

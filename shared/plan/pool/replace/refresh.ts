@@ -39,7 +39,10 @@ export function refreshReplacement(
   return gone ? withResource(state, resource, { successor: undefined, creationError: undefined }) : state;
 }
 
-/** A replaced pool's names outlive its document. If that comes back, it must find its pool and not create a second. */
+/**
+ * A replaced pool's names outlive its document. If the document comes back, it must find its pool and not create a
+ * second.
+ */
 export function namesWorthKeeping(
   { documents, observation, state }: PlanInput,
   held: ResourceState,

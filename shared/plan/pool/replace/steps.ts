@@ -145,7 +145,7 @@ function rollBack(old: ManagedPool, successor: ManagedPool, context: PoolContext
 interface Successor {
   managed: ManagedPool;
   condition: ReplacementFacts["successor"];
-  /** What is wrong with it, if it is unhealthy. */
+  /** What is wrong with the successor, if it is unhealthy. */
   trouble?: string;
 }
 

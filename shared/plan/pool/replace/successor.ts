@@ -146,7 +146,8 @@ export function draftSuccessor(
     ...createPoolStep(input.cluster, resource, nodePool, { successor: name }),
     nodes: { gained: size * zones, lost: 0 },
     capacity: size * zones > sum(sizes) ? "grows" : undefined,
-    // It only adds nodes, but it sets off their replacement, so whatever holds that must hold this.
+    // The creation only adds nodes, but it sets off their replacement, so whatever holds a replacement must hold this
+    // step.
     impact: "recreates-nodes",
     changes: [
       { path: "name", from: managed.pool, to: name },
