@@ -62,7 +62,8 @@ export const FAMILIES: Record<string, string> = {
 };
 
 const rolloutVerbs = (): Promise<typeof import("../verbs/rollout.ts")> => import("../verbs/rollout.ts");
-const rolloutId = (): Argument => new Argument("[id]", "the rollout; needed only when several are unfinished");
+const rolloutId = (): Argument =>
+  new Argument("[id]", "the rollout; by default the only unfinished one, or else the newest");
 
 function rolloutVerb(verb: RolloutVerb, about: string, options: Option[], examples: string[]): CommandRow {
   return {

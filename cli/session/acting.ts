@@ -37,7 +37,8 @@ export async function act(
   const prepared = await orFail(await prepare(ports, action));
   const { preview, resources } = prepared;
   if (!args.dryRun) announce(context, session);
-  terminal.say(...previewLines(preview));
+  // A rollout's verb may have been given no id, so it says which rollout it has taken.
+  terminal.say(...(action.verb === "steer" ? [`${preview.title}.`] : []), ...previewLines(preview));
   for (const warning of previewWarnings(preview)) terminal.warn(warning);
   if (args.dryRun) {
     if (wantsData(args)) await printData(context, args, preview);

@@ -10,7 +10,8 @@ import {
   readViews,
   statusesOf,
 } from "../../shared/api/status/statuses.ts";
-import { clusterOf, shortName, someOf } from "../../shared/api/core/vocabulary.ts";
+import { clusterOf, isHeldReason, shortName, someOf } from "../../shared/api/core/vocabulary.ts";
+import type { Reason } from "../../shared/status/reasons.ts";
 import type { ResourceStatus } from "../../shared/status/resource-status.ts";
 import type { StoredSpec } from "../../shared/store/port.ts";
 import type { Args } from "../io/context.ts";
@@ -36,14 +37,20 @@ const awaitsOnlyRepairs = (status: ResourceStatus): boolean =>
 const awaitsAdoption = ({ pending }: ResourceStatus): boolean =>
   pending.some(({ reason }) => reason === "AdoptionNeedsApproval");
 
+const CAUSES: Partial<Record<Reason, string>> = {
+  OutsideWindow: "differs from its spec and waits for its window",
+  RolloutSkipped: "was skipped by a rollout, and keeps its old values",
+  Observing: "differs from its spec and is only observed",
+};
+
 /** What holds the resource itself; nothing when it waits behind another. */
 function causeOf(status: ResourceStatus): string | undefined {
   if (awaitsOnlyRepairs(status)) return "was changed in GKE, and putting that back awaits approval";
   if (hasStepToApprove(status)) return "awaits approval";
   const reason = conditionOf(status, "Synced")?.reason;
-  if (reason === "OutsideWindow") return "differs from its spec and waits for its window";
-  if (reason === "RolloutSkipped") return "was skipped by a rollout, and keeps its old values";
-  return reason === "Observing" ? "differs from its spec and is only observed" : undefined;
+  // A wait for capacity is a wait behind another pool, which `blockerOf` finds.
+  if (!reason || !isHeldReason(reason) || reason === "WaitingForCapacity") return undefined;
+  return CAUSES[reason] ?? `differs from its spec and is held (${reason})`;
 }
 
 /** The held resource that this one waits behind: the one that its message names, or else its cluster. */

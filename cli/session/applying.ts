@@ -26,6 +26,8 @@ function showApplyWarning(warning: ApplyWarning, args: Args, name: Namer): strin
     return `${showOlder(warning.given, warning.last)}${args.allowOlder ? "" : " `apply` refuses it without --allow-older."}`;
   if (warning.kind === "noCommit")
     return `The input is from no commit, so nothing tells whether it is older than the last that was applied, ${showCommit(warning.last)}.`;
+  if (warning.kind === "revertsUpgrade")
+    return `This reverts an upgrade that has begun, and takes no version back. GKE still completes any control plane that is between its two steps. To take the upgrade back: ${run(`rollout undo ${warning.rollout} --versions`)}.`;
   if (warning.kind === "poolNotPruned") {
     const { pool } = warning;
     const owned = (verb: string): string =>

@@ -13,21 +13,23 @@ export interface RolloutVoice {
   complete(rollout: RolloutView): Promise<RolloutView>;
   /** The lines of progress that have changed since the last call. */
   news(rollout: RolloutView): Span[][];
-  advice(judged: JudgedRollout): Promise<Line[]>;
+  /** With `isShown`, the rollout's clusters have just been printed. */
+  advice(judged: JudgedRollout, isShown?: boolean): Promise<Line[]>;
 }
 
-type Remedy = [purpose: string, verb: "status" | "promote" | "resume" | "undo" | "skip"];
+type Remedy = [purpose: string, verb: "status" | "promote" | "resume" | "undo" | "skip", flags?: string];
 
 const UNDO: Remedy = ["To take it back", "undo"];
 const SKIP: Remedy = ["To leave a cluster behind", "skip"];
 const LOOK: Remedy = ["To see its clusters", "status"];
+const APPROVE: Remedy = ["To approve all clusters of its wave", "promote", " --approve"];
 
 const REMEDIES: Partial<Record<RolloutPhase, Remedy[]>> = {
   AwaitingApproval: [["To go on", "promote"], UNDO],
   Paused: [["To go on", "resume"], UNDO],
   Halted: [["To try again", "resume"], SKIP, UNDO],
   Running: [SKIP, UNDO],
-  Undone: [["To try again", "resume"]],
+  Undone: [["To send the change out again, unless you revert it in git", "resume"]],
   Done: [["To try the failed clusters again", "resume"]],
 };
 
@@ -38,6 +40,11 @@ function culpritOf(rollout: RolloutView): string | undefined {
     rollout.phase === "Running" || rollout.phase === "Undoing" ? clusters.find(({ held }) => held) : undefined;
   return (wanted ?? clusters.find(({ phase }) => phase === "Failed"))?.resource;
 }
+
+/** Whether `policy.approval` holds a cluster on its way forward. `promote --approve` gives no other kind of approval. */
+const awaitsPolicy = (rollout: RolloutView): boolean =>
+  rollout.phase === "Running" &&
+  clustersOf(rollout).some(({ held, message }) => held && /\bNeeds approval:/.test(message));
 
 export function rolloutVoice(session: Session, args: Args): RolloutVoice {
   const said = new Map<string, string>();
@@ -61,14 +68,20 @@ export function rolloutVoice(session: Session, args: Args): RolloutVoice {
         said.set(key, plainText(line));
         return before === said.get(key) ? [] : [line];
       }),
-    async advice({ rollout, standing }) {
+    async advice({ rollout, standing }, isShown) {
       if (standing !== "held" && standing !== "stalled") return [];
       const culprit = culpritOf(rollout);
-      const remedies = [LOOK, ...(REMEDIES[rollout.phase] ?? [])].filter((remedy) => remedy !== SKIP || culprit);
+      const remedies = [
+        ...(isShown ? [] : [LOOK]),
+        ...(awaitsPolicy(rollout) ? [APPROVE] : []),
+        ...(REMEDIES[rollout.phase] ?? []).filter((remedy) => remedy !== SKIP || culprit),
+      ];
       const cluster = culprit && remedies.includes(SKIP) && (await (namer ??= readNamer(session)))(culprit);
       const words = (verb: string): string =>
         `rollout ${verb} ${rollout.id}${verb === "skip" ? ` --cluster ${cluster}` : ""}`;
-      return indent(remedies.map(([purpose, verb]) => `${purpose}: \`${commandFor(args, words(verb))}\``));
+      return indent(
+        remedies.map(([purpose, verb, flags = ""]) => `${purpose}: \`${commandFor(args, words(verb) + flags)}\``),
+      );
     },
   };
 }

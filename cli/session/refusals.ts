@@ -107,7 +107,15 @@ const FAILURES: { [Kind in keyof RefusalOf]: (refusal: RefusalOf[Kind], args: Ar
     ]),
   unknownRollout: ({ id }) =>
     new Failure(id === undefined ? "There has been no rollout." : `There is no rollout ${id}.`),
-  ambiguousRollout: ({ ids }) => new Failure("Several rollouts are unfinished. Give one of these ids:", ids),
+  ambiguousRollout: ({ rollouts }) =>
+    new Failure(
+      "Several rollouts are unfinished. Give one of these ids:",
+      rollouts.map(({ id, phase, message }) => `${id}  ${phase}  ${message}`.trim()),
+    ),
+  notAnUpgrade: ({ id }, args) =>
+    new Failure(
+      `Rollout ${id} changes no version. Nothing was done. Give the upgrade's id, which \`${commandFor(args, "rollout list")}\` shows.`,
+    ),
   wrongRolloutPhase: ({ id, verb, phase }) => new Failure(`Rollout ${id} is ${phase}, so there is nothing to ${verb}.`),
   wrongClusterPhase: ({ cluster, verb, phase }, _, nameOf) =>
     new Failure(`${nameOf(cluster)} is ${phase}, so there is nothing to ${verb}.`),

@@ -1,9 +1,15 @@
 import { clustersOf, type JudgedRollout, judgeRollout, readUpdating } from "../../shared/api/rollouts/standing.ts";
-import { listRollouts, rolloutsOf, viewRollout, viewRollouts } from "../../shared/api/rollouts/read.ts";
+import {
+  listRollouts,
+  rolloutsOf,
+  unfinishedRollouts,
+  viewRollout,
+  viewRollouts,
+} from "../../shared/api/rollouts/read.ts";
 import { steerRollout } from "../../shared/api/rollouts/steer.ts";
 import { isStale } from "../../shared/api/status/statuses.ts";
 import type { RolloutVerb } from "../../shared/rollout/orders.ts";
-import { isOver } from "../../shared/api/core/vocabulary.ts";
+import { isOver, someOf } from "../../shared/api/core/vocabulary.ts";
 import type { RolloutView } from "../../shared/rollout/view-types.ts";
 import { type Args, type Context, EXIT, type Verb } from "../io/context.ts";
 import { widthOf } from "../io/terminal.ts";
@@ -60,7 +66,7 @@ async function waitForRollout(
   });
   await printRollout(context, args, session, last.rollout);
   if (ending !== "over") return giveUp(context, args, waiter, ending, `rollout status ${first.id} --watch`);
-  const advice = await voice.advice(last);
+  const advice = await voice.advice(last, true);
   if (advice.length > 0) terminal.say("", headline(await voice.complete(last.rollout)), ...advice);
   return EXIT_CODES[last.standing];
 }
@@ -103,6 +109,9 @@ export const status: Verb = (context, args) =>
   withSession(context, needInstallation(context, args), async (session) => {
     const rollout = orFail(await viewRollout(session, args.names[0]), args);
     if (session.idle) context.terminal.warn(session.idle);
+    const unfinished = args.names[0] === undefined ? await unfinishedRollouts(session) : [];
+    const others = unfinished.flatMap(({ id, phase }) => (id === rollout.id ? [] : `${id} (${phase})`));
+    if (others.length > 0) context.terminal.say(`This is the newest rollout. Not finished yet: ${someOf(others)}.`);
     if (args.wait) return waitForRollout(context, args, session, rollout);
     await printRollout(context, args, session, rollout);
     return args.watch ? watch(context, args, session, rollout) : EXIT.done;

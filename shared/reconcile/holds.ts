@@ -14,7 +14,7 @@ import type { Commit, Put, Store } from "../store/port.ts";
 import { commit, put, readValue, unchanged } from "../store/records.ts";
 import { memberName, readMember } from "../store/rollouts.ts";
 import type { ClusterRecord } from "../store/schemas/cluster.ts";
-import type { News } from "../store/schemas/holds.ts";
+import { hasFinding, isFailing, type News } from "../store/schemas/holds.ts";
 import type { Member } from "../store/schemas/members.ts";
 import { type Inputs, inputsUnchanged } from "./inputs.ts";
 import type { Ports } from "./ports.ts";
@@ -127,10 +127,7 @@ function hasNews(hold: Hold, before: ClusterRecord, after: ClusterRecord): boole
     standing && { ...rest, revision: undefined, standing, message: standing === "gated" ? message : undefined };
   if (next && !before.unreadable !== !after.unreadable) return true;
   if (!sameJson([factsOf(old)], [factsOf(next)])) return next !== undefined;
-  return (
-    old?.revision !== next?.revision &&
-    (next?.standing !== assumedStanding(hold) || (next?.unhealthy ?? next?.workloads) !== undefined)
-  );
+  return old?.revision !== next?.revision && (next?.standing !== assumedStanding(hold) || hasFinding(next));
 }
 
 /**
@@ -161,9 +158,6 @@ export async function tellRollouts(
       hasNews(hold, before, after) ||
       (hold.admission.kind !== "done" && hold.admission.kind !== "arrived" && wasWriting && !isWriting),
   );
-  const isHarmed = (hold: Hold): boolean => {
-    const { standing, unhealthy, workloads } = progressIn(after, hold) ?? {};
-    return standing === "stalled" || unhealthy !== undefined || workloads?.result === "harm";
-  };
+  const isHarmed = (hold: Hold): boolean => isFailing(progressIn(after, hold));
   await (concerned.some(isHarmed) ? wakeRolloutsNow : wakeRolloutsSoon)(ports, concerned);
 }

@@ -109,7 +109,8 @@ export function soakWave(board: Board, round: Round, wave: Wave): Position | und
   if (soakOf(wave) > 0 && left <= 0 && start === now && !doubt) return lastLook(board, round, wave, soaking);
   const soakEndsAt = start + Math.max(0, left);
   const delay = start > now ? ` Its checks count from ${isoTime(start)}.` : "";
-  return at("Soaking", doubt ?? `The soak of wave ${wave.name}.${delay}`, {
+  const what = soakOf(wave) > 0 ? "The soak of" : "The first checks on";
+  return at("Soaking", doubt ?? `${what} wave ${wave.name}.${delay}`, {
     wave: wave.name,
     gates: ["soak"],
     soakEndsAt,

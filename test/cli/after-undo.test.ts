@@ -1,7 +1,7 @@
 /** What status and `--wait` say once a rollout has been undone, and git still has its change. */
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { MINUTE, SECOND } from "../support/world.ts";
-import { cluster, pool } from "./shell.ts";
+import { cluster, PARENT, pool } from "./shell.ts";
 import { worldShell } from "./world-shell.ts";
 
 const STRATEGY = {
@@ -61,4 +61,54 @@ test("a path that is ignored after its undo is no drift", async () => {
   const ignoring = filesOf("canary", { web: small, policy: { ignore: ["config.machineType"] } });
   expect((await feed("apply --wait", ...ignoring)).code).toBe(0);
   expect(await world.phases()).toEqual({ canary: "Synced", "canary/web": "Synced" });
+});
+
+describe("an upgrade that git reverts", () => {
+  const at = (version: string, nodeCount = 1) => ({ spec: { version }, web: { version, nodeCount } });
+  const files = (canary: Files, east: Files = at("1.34")) => [...filesOf("canary", canary), ...filesOf("east", east)];
+
+  /** An older rollout still soaks when the upgrade reaches the canary. */
+  async function upgraded() {
+    const tools = worldShell({ poll: 10 * SECOND, simulator: { operationMs: 30 * SECOND } });
+    const start = async (...documents: object[]) =>
+      /Started rollout (\w+)/.exec((await tools.feed("apply", ...documents)).err)![1]!;
+    await tools.given(STRATEGY, ...files(at("1.34")));
+    const resize = await start(...files(at("1.34", 2)));
+    await tools.world.advance(10 * MINUTE);
+    const upgrade = await start(...files(at("1.35", 2), at("1.35")));
+    await tools.world.advance(20 * MINUTE);
+    return { ...tools, resize, upgrade };
+  }
+
+  test("is named by the apply, and no other rollout is undone in its place", async () => {
+    const { feed, gker, world, resize, upgrade } = await upgraded();
+    expect((await gker("rollout undo --yes")).err).toMatch(`${resize}  Soaking`);
+    const undo = `rollout undo ${upgrade} --versions`;
+    expect((await feed("apply", ...files(at("1.34", 2)))).err).toContain(undo);
+    await world.advance(MINUTE);
+    expect((await gker("rollout status")).err).toContain(`Not finished yet: ${resize} (Soaking)`);
+    expect(await gker("rollout undo --versions --yes")).toMatchObject({
+      code: 1,
+      err: expect.stringContaining(`Rollout ${resize} changes no version`),
+    });
+    expect((await gker(`${undo} --dry-run`)).err).toContain(`Undo rollout ${upgrade}.`);
+    await gker(`${undo} --yes --wait`);
+    expect(world.live(`${PARENT}/clusters/canary/nodePools/web`)).toMatchObject({
+      version: expect.stringMatching(/^1\.34/),
+      initialNodeCount: 2,
+    });
+  });
+
+  test("is noted in the plan only where a version can still go back", async () => {
+    const { feed, gker, upgrade } = await upgraded();
+    const noted = async () =>
+      (await feed("plan -o json", ...files(at("1.34", 2))))
+        .json()
+        .notes.filter(({ message }) => message.includes("--versions"))
+        .map(({ resource }) => resource.split("/clusters/")[1]);
+    expect(await noted()).toEqual(["canary/nodePools/web"]);
+    await gker(`rollout undo ${upgrade} --versions --yes --wait`);
+    expect(await noted()).toEqual([]);
+    expect((await feed("apply", ...files(at("1.34", 2)))).err).not.toContain("--versions");
+  });
 });

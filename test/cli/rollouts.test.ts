@@ -75,6 +75,14 @@ describe("waiting", () => {
     expect([code, releases()]).toEqual([4, ["v2", "v1", "v2"]]);
   });
 
+  test("a wave whose clusters await approval is told the one command that gives it", async () => {
+    const { feed, gker, releases } = await governed({}, { maxConcurrent: 2 });
+    const guarded = { policy: { approval: "all" } };
+    const { err } = await feed("apply --wait", ...fleet("v2", { east: guarded, west: guarded }));
+    expect((await gker(suggested(err, "To approve all clusters of its wave"))).code).toBe(0);
+    expect([(await gker("wait")).code, releases()]).toEqual([0, ["v2", "v2", "v2"]]);
+  });
+
   test.each([
     ["To try again", 0, ["v2", "v2", "v2"]],
     ["To leave a cluster behind", 4, ["v1", "v1", "v1"]],

@@ -191,7 +191,7 @@ const TITLES: Record<RolloutVerb, [title: string, done: string]> = {
 };
 
 export async function prepareSteering(ports: ActionPorts, { steering }: ActionOf<"steer">): Promise<Result<Prepared>> {
-  const chosen = await chooseRollout(ports, steering.id);
+  const chosen = await chooseRollout(ports, steering);
   if (!chosen.ok) return chosen;
   const tried = await tryOrder(ports, "you", steering, chosen.value);
   if (!tried.ok) return tried;

@@ -36,7 +36,9 @@ export type Refusal =
   | { kind: "tooMuchHeld"; cluster: string }
   | { kind: "needsHeldChange"; cluster: string; rollout: string; message: string }
   | { kind: "unknownRollout"; id: string | undefined }
-  | { kind: "ambiguousRollout"; ids: string[] }
+  | { kind: "ambiguousRollout"; rollouts: { id: string; phase: RolloutPhase; message: string }[] }
+  /** `undo --versions` was given no id, and the rollout that it would take changes no version. */
+  | { kind: "notAnUpgrade"; id: string }
   | { kind: "wrongRolloutPhase"; id: string; verb: string; phase: RolloutPhase }
   | { kind: "wrongClusterPhase"; cluster: string; verb: string; phase: string }
   | { kind: "pathNotInRollout"; path: string; paths: string[] }

@@ -157,8 +157,9 @@ export async function previewCluster(input: ClusterInput, onlyChanged: boolean):
   const documents = await Promise.all(input.edits.map((edit) => previewDocument(input, edit, steps)));
   const counted = await withCapacity(input.stored.cluster, input.live, steps, input.lookups);
   const why = whyUnsettled(input);
-  const unmanaged = input.live
-    ? input.edits.flatMap((edit) => [...unmanagedFields(edit), ...loweredFloor(edit, holds)])
+  const [{ live }, { state }] = [input, readable(input.stored.record).value];
+  const unmanaged = live
+    ? input.edits.flatMap((edit) => [...unmanagedFields(edit), ...loweredFloor(edit, holds, live, state)])
     : [];
   return {
     // A step that waits for its rollout cannot be approved until the rollout reaches its cluster.

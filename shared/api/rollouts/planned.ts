@@ -18,6 +18,7 @@ import { readAllRollouts, readMembers } from "../../store/rollouts.ts";
 import type { Member } from "../../store/schemas/members.ts";
 import { readSpecs } from "../../store/specs.ts";
 import { allOk, ok, type Result } from "../core/result.ts";
+import { revertedIn, type RevertedUpgrade } from "./reverted-upgrade.ts";
 import { preparing } from "./starter.ts";
 import { type ClusterChange, createTaker, type Taker, type Terms } from "./taker.ts";
 
@@ -48,7 +49,7 @@ export interface PlannedRollouts {
   /** Each cluster's holds after the apply. That of the new rollout has `NEW_ROLLOUT` for its id. */
   holds: Map<string, Hold[]>;
   absorbed: string[];
-  parked: ParkedValues[];
+  warnings: (ParkedValues | RevertedUpgrade)[];
 }
 
 type Change = Omit<ClusterChange, "controls">;
@@ -119,6 +120,7 @@ export async function planRollouts(store: Store, terms: Terms, changes: Change[]
   const taker = createTaker(store, terms);
   const after = new Map<string, ClusterChange>();
   const takesOver: PlannedRollout["takesOver"] = [];
+  const reverted = new Set<string>();
   async function plan(change: ClusterChange): Promise<Result<undefined>> {
     const taking = await taker.take(change);
     if (!taking.ok) return taking;
@@ -128,6 +130,7 @@ export async function planRollouts(store: Store, terms: Terms, changes: Change[]
     for (const { rollout, hold } of taking.value.member ? sources : [])
       if (hold && rollout.id !== NEW_ROLLOUT)
         takesOver.push({ rollout: rollout.id, cluster, changes: mainChanges(hold.changes).map(showChange) });
+    for (const rollout of revertedIn(change)) reverted.add(rollout);
     after.set(cluster, { ...change, stored: change.after, controls: withHolds(controls, holds) });
     return ok(undefined);
   }
@@ -151,6 +154,9 @@ export async function planRollouts(store: Store, terms: Terms, changes: Change[]
     ),
     holds: new Map([...after].map(([cluster, { controls }]) => [cluster, controls.holds ?? []])),
     absorbed: [...taker.absorbed.keys()],
-    parked: created.length > 0 ? await parkedValues(store, taker, created, terms.time) : [],
+    warnings: [
+      ...(created.length > 0 ? await parkedValues(store, taker, created, terms.time) : []),
+      ...[...reverted].map((rollout): RevertedUpgrade => ({ kind: "revertsUpgrade", rollout })),
+    ],
   });
 }

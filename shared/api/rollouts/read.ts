@@ -1,4 +1,5 @@
 /** Looking at rollouts. */
+import { isVersion } from "../../plan/core/hold.ts";
 import { isAtWork } from "../../rollout/member.ts";
 import { isOver } from "../../rollout/record.ts";
 import { readReports } from "../../rollout/checks/report.ts";
@@ -49,17 +50,30 @@ export async function viewRollout(ports: ApiPorts, id?: string): Promise<Result<
   return found.ok ? ok(await readView(ports, found.value)) : found;
 }
 
-/** With no id, the only unfinished rollout, or else the newest. */
-export async function chooseRollout(ports: ApiPorts, id: string | undefined): Promise<Result<Rollout>> {
-  const all = id === undefined ? await readOpenRollouts(ports.store) : [];
-  const [open, ...others] = all
+/** The newest comes first. */
+export const unfinishedRollouts = async ({ store }: ApiPorts): Promise<Rollout[]> =>
+  (await readOpenRollouts(store))
     .map(({ value }) => value)
     .filter((rollout) => !isOver(rollout))
     .toReversed();
-  if (!open) return findRollout(ports, id);
-  return others.length > 0
-    ? refuse({ kind: "ambiguousRollout", ids: [open, ...others].map((each) => each.id) })
-    : ok(open);
+
+async function onlyUnfinishedOrNewest(ports: ApiPorts): Promise<Result<Rollout>> {
+  const unfinished = await unfinishedRollouts(ports);
+  if (unfinished.length > 1) return refuse({ kind: "ambiguousRollout", rollouts: unfinished });
+  return unfinished[0] ? ok(unfinished[0]) : findRollout(ports, undefined);
+}
+
+/** With no id, the only unfinished rollout, or else the newest. For `--versions`, that must be an upgrade. */
+export async function chooseRollout(
+  ports: ApiPorts,
+  { id, versions }: { id?: string; versions?: boolean },
+): Promise<Result<Rollout>> {
+  if (id !== undefined) return findRollout(ports, id);
+  const chosen = await onlyUnfinishedOrNewest(ports);
+  if (!chosen.ok || !versions) return chosen;
+  const members = await readMembers(ports.store, chosen.value);
+  const isUpgrade = members.some(({ changes, written }) => [...changes, ...written].some(isVersion));
+  return isUpgrade ? chosen : refuse({ kind: "notAnUpgrade", id: chosen.value.id });
 }
 
 /** The rollouts that have yet to arrive at these resources, or have stopped on them, and those that are `followed`. */

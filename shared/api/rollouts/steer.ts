@@ -153,7 +153,7 @@ export async function tryOrder(
 
 export async function steerRollout(given: ApiPorts, actor: string, steering: Steering): Promise<Result<RolloutView>> {
   const { queue, clock } = given;
-  const chosen = await chooseRollout(given, steering.id);
+  const chosen = await chooseRollout(given, steering);
   if (!chosen.ok) return chosen;
   const [{ verb }, found] = [steering, chosen.value];
   let signed: ApiPorts | undefined;

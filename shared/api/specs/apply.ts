@@ -27,7 +27,7 @@ import { createStarter, type HoldWrites, type Starter } from "../rollouts/starte
 import type { ClusterChange, Terms } from "../rollouts/taker.ts";
 import { readAllSpecs } from "../status/select.ts";
 
-export interface PreparedApply extends Omit<PlannedRollouts, "parked"> {
+export interface PreparedApply extends Omit<PlannedRollouts, "warnings"> {
   options: ApplyOptions;
   clusters: ClusterApply[];
   warnings: ApplyWarning[];
@@ -115,9 +115,8 @@ export async function prepareApply(
   const terms = termsOf({ governance: governance.value, clusters, options }, clock.now());
   const planned = await planRollouts(store, terms, clusters.map(changeOf));
   if (!planned.ok) return planned;
-  const { parked, ...rollouts } = planned.value;
-  const warnings = [...order.value, ...clusters.flatMap((each) => each.warnings), ...parked];
-  return ok({ options, clusters, warnings, governance: governance.value, ...rollouts });
+  const warnings = [...order.value, ...clusters.flatMap((each) => each.warnings), ...planned.value.warnings];
+  return ok({ ...planned.value, options, clusters, warnings, governance: governance.value });
 }
 
 /** The documents for a plan of this apply: the given ones, and the pruned ones marked absent. */

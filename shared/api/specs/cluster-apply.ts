@@ -14,6 +14,7 @@ import { byCluster, resourcesOf } from "../core/names.ts";
 import type { Outcome } from "../core/report.ts";
 import type { Conflict } from "../core/result.ts";
 import type { ParkedValues } from "../rollouts/planned.ts";
+import type { RevertedUpgrade } from "../rollouts/reverted-upgrade.ts";
 
 export interface ApplyOptions extends OwnerOptions, OrderOptions {
   /** Marks absent the owner's stored specs that the input lacks. */
@@ -29,6 +30,7 @@ export interface ApplyOptions extends OwnerOptions, OrderOptions {
 
 export type ApplyWarning =
   | ParkedValues
+  | RevertedUpgrade
   | OrderWarning
   /** The pool is not pruned, because its cluster is abandoned and stays in GKE. */
   | { kind: "poolNotPruned"; pool: string }

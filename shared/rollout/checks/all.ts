@@ -8,6 +8,7 @@ import { workloadsCheck } from "./workloads.ts";
 /** Of two equally grave findings on a cluster, the earlier check's is told. */
 const CHECKS: Check[] = [healthCheck, evictionCheck, workloadsCheck, promqlCheck];
 
+/** `failed` goes before `harm`: a stockout also leaves workloads short, and an undo would not mend that. */
 const GRAVEST_FIRST: Finding["result"][] = ["failed", "harm", "unknown"];
 
 export async function runChecks(input: CheckInput): Promise<Required<Checked>> {

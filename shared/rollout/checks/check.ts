@@ -3,7 +3,10 @@ import type { RosterEntry } from "../../store/schemas/members.ts";
 import type { Rollout } from "../../store/schemas/rollouts.ts";
 import type { Reports } from "./report.ts";
 
-/** `harm` is something seen to have gone wrong, which `onFailure: undo` answers. `unknown` holds the rollout. */
+/**
+ * `harm` is something seen to have gone wrong, which `onFailure: undo` answers. `failed` fails the cluster and undoes
+ * nothing. `unknown` holds the rollout.
+ */
 export type Finding = { result: "harm" | "failed" | "unknown"; message: string };
 
 export interface CheckInput {

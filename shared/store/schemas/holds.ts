@@ -72,6 +72,14 @@ export const rolloutProgress = z.toZod<RolloutProgress>()(
   }),
 );
 
+/** What a pass has found for the checks. A rollout reads an arrived cluster again only while there is a finding. */
+export const hasFinding = ({ unhealthy, workloads }: Partial<RolloutProgress> = {}): boolean =>
+  (unhealthy ?? workloads) !== undefined;
+
+/** Whether the cluster is about to fail, so that its rollout must be woken at once. */
+export const isFailing = ({ standing, unhealthy, workloads }: Partial<RolloutProgress> = {}): boolean =>
+  standing === "stalled" || unhealthy !== undefined || workloads?.result === "harm";
+
 /** Asks the next round to look at a cluster that it would not read otherwise. `at` makes each write a new version. */
 export const news = z.object({
   rollout: text,

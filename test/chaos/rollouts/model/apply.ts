@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { CLUSTER_DOC } from "../../model/fleet.ts";
 import { mayBeBack, valuesBefore, wasWritten } from "./back.ts";
-import { wasAlwaysEnforced } from "./facts.ts";
+import { truthOf, wasAlwaysEnforced } from "./facts.ts";
 import {
   type Change,
   changesBetween,
@@ -150,6 +150,8 @@ function newHold(
   const returns = wasLeft && (valuesBefore(step, old).some(hadIt) || isWithdrawn(old));
   // "A new cluster is not held", and a restored one may have to be created again.
   const isRestored = docAt(before, { ...change, doc: CLUSTER_DOC })?.absent && isPresent(step.stored, change);
+  // A cluster stays new until GKE has it, also if an earlier apply declared it.
+  const isNew = !truthOf(step.facts, change.cluster)[CLUSTER_DOC];
   const { from, ...path } = change;
   const hold: Hold = {
     ...path,
@@ -158,7 +160,7 @@ function newHold(
     at: now,
     since: old && leadsBack ? old.since : now,
     joinedAt: now,
-    returns: Boolean(returns || isRestored),
+    returns: Boolean(returns || isRestored || isNew),
     waivedBelow: 0,
     pauses: [],
     retriedAt: now,
