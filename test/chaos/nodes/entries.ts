@@ -93,7 +93,11 @@ function predecessorOf(diary: Diary, sent: Sent, pool: string) {
 function recordRows(diary: Diary, sent: Sent, pool: string, before: Fields, after: Fields, outcome: Outcome) {
   const old = predecessorOf(diary, sent, pool);
   const had = old && [rowsOf(old, old.initialNodeCount ?? 0), trueRows(diary, poolIn(sent.truth, old.name) ?? old)];
+  const read = poolIn(sent.read, pool);
+  const seen = read ? rowsOf(read, read.initialNodeCount ?? 0) : before;
   for (const [row, to] of Object.entries(after)) {
+    // Someone set the same value while our call was on its way. It is still one that "we last wrote".
+    if (to === before[row] && to !== seen[row]) memoryOf(diary, pool, row).known.add(to);
     if (to === before[row]) continue;
     const isCarried = had?.some((rows) => rows[row] === to);
     const from = isCarried ? to : had?.[1]?.[row];
