@@ -50,6 +50,7 @@ const INPUT: Subjects<typeof INPUT_LIMITS> = {
   objects: "Objects",
   aliasBytes: "Text that aliases repeat",
   errors: "Errors",
+  warnings: "Warnings",
 };
 
 const EXPANSION: Subjects<typeof EXPANSION_LIMITS> = {
@@ -72,6 +73,6 @@ export const limitReference = (): string =>
     "Input past a limit is refused with a message that names the limit. `npm run reference` writes this page from the code's constants.",
     table(["Of", "Limit"], [...rowsOf(LIMITS, MAIN), ...rowsOf(OTHER_LIMITS, OTHERS)]),
     "## All the files of one command",
-    "Terraform's files do not count here.",
+    "Terraform's files count only toward the errors and warnings.",
     table(["Of", "Limit"], [...rowsOf(INPUT_LIMITS, INPUT), ...rowsOf(EXPANSION_LIMITS, EXPANSION)]),
   );

@@ -76,6 +76,20 @@ describe("a smaller flood meets another limit", { timeout: 120_000 }, () => {
     expect(found[0]).toContain("is repeated");
     expect(found.at(-1)).toBe("the limit on errors is 10000, so the rest of the input was not checked");
   });
+
+  test("warnings, of which a Terraform state can cause one for each value", () => {
+    const resource_labels = Object.fromEntries(times(990, (index) => [`K ${index}`, "V!"]));
+    const resources = times(150, (index) => ({
+      mode: "managed",
+      type: "google_container_cluster",
+      name: `c${index}`,
+      instances: [
+        { attributes: { name: `c${index}`, project: "acme-prod", location: "us-central1", resource_labels } },
+      ],
+    }));
+    const found = read(JSON.stringify({ version: 4, terraform_version: "1.9.0", serial: 1, lineage: "a", resources }));
+    expect(messages(found)).toEqual([expect.stringContaining("the limit on warnings is 200000")]);
+  });
 });
 
 describe("5,000 clusters in one file are read", { timeout: 120_000 }, () => {

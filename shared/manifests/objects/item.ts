@@ -104,7 +104,10 @@ export function fail(item: Item, place: Place, message: string): undefined {
 
 export function warn(item: Item, place: Place, message: string): undefined {
   if (item.merged) item.merged.note("warning", place, message);
-  else item.input.warnings.push(diagnostic(item, place, message));
+  else {
+    use(item.input.usage, "warnings");
+    item.input.warnings.push(diagnostic(item, place, message));
+  }
   return undefined;
 }
 

@@ -13,6 +13,7 @@ export const INPUT_LIMITS = {
   objects: 200_000,
   aliasBytes: 2 * LIMITS.fileBytes,
   errors: 10_000,
+  warnings: 200_000,
 } as const;
 
 /** How much of each limit the input has used so far. */
@@ -26,6 +27,7 @@ const REFUSALS: Record<keyof Usage, string> = {
   objects: `the limit on objects is ${INPUT_LIMITS.objects} in all files together`,
   aliasBytes: `YAML aliases expand past the limit of ${INPUT_LIMITS.aliasBytes / 2 ** 20} MiB in all files together`,
   errors: `the limit on errors is ${INPUT_LIMITS.errors}, so the rest of the input was not checked`,
+  warnings: `the limit on warnings is ${INPUT_LIMITS.warnings}, so the rest of the input was not checked`,
 };
 
 /** Ends the reading of all files. */
