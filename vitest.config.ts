@@ -1,17 +1,21 @@
 import { defineConfig } from "vitest/config";
 
-// These install the package, run OpenTofu or whole processes, or read the largest inputs, which takes minutes.
+// These install the package, run OpenTofu or whole processes, try every field, or read the largest inputs, which takes minutes.
 const SLOW = [
   "test/package/**/*.test.ts",
+  "test/chaos/sizes.test.ts",
   "test/clients/provider.test.ts",
+  "test/cli/failures.test.ts",
   "test/cli/process.test.ts",
   "test/conformance/switches.test.ts",
   "test/contract/dropped-connections.test.ts",
   "test/kubernetes/client.test.ts",
   "test/kubernetes/judge.test.ts",
   "test/local/doctor.test.ts",
+  "test/local/stack.test.ts",
   "test/manifests/large-input.test.ts",
   "test/manual/start.test.ts",
+  "test/unit/unknown-fields.test.ts",
 ];
 
 const BROWSER = "test/browser/**/*.test.ts";

@@ -1,5 +1,6 @@
 /** What we do beside GKE's autoscaler: grow a pool to a raised minimum, and switch it off before a deletion. */
 import { describe, expect, test } from "vitest";
+import { prepare } from "../../shared/api/actions/prepare.ts";
 import { pause, resume } from "../../shared/api/controls/controls.ts";
 import type { JsonObject } from "../../shared/spec/json.ts";
 import { createFleet, WAVES } from "../rollout/support.ts";
@@ -230,4 +231,18 @@ test("so does a rollout that is paused in between, and its resume finishes the r
   await fleet.steer("resume");
   await fleet.until("Done");
   expect(fleet.live("try").nodePools).toMatchObject([{ config: { spot: true }, autoscaling: { enabled: true } }]);
+});
+
+test("forgetting a pool whose deletion GKE refuses warns that its autoscaler stays off", async () => {
+  const world = createWorld();
+  await world.given(shop(), pool("system"), web(limits({ maxNodeCount: 9 })));
+  const warnings = async () => {
+    const prepared = await prepare(world.ports, { verb: "forget", choice: { by: "names", names: ["shop/web"] } });
+    return prepared.ok && prepared.value.preview.warnings;
+  };
+  expect(await warnings()).toEqual([]);
+  world.sim.injectFault({ rpc: "DeleteNodePool", times: 100, code: 3, message: "The pool cannot be deleted." });
+  await world.apply(absent("shop/web"));
+  await world.advance(HOUR);
+  expect(await warnings()).toEqual([expect.stringContaining("autoscaler of shop/web")]);
 });

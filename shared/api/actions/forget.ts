@@ -1,9 +1,13 @@
 /** Forgetting ends a guard: that of a spec's management, a strategy or a rule. */
+import { stateOf } from "../../plan/core/controller-state.ts";
 import { labelsOf } from "../../rollout/start/placement.ts";
 import { fleetResource } from "../../spec/fleet-object.ts";
-import { clusterOf, groupByCluster } from "../../spec/names.ts";
+import { clusterOf, groupByCluster, poolName, shortName } from "../../spec/names.ts";
+import { inParallel } from "../../spec/parallel.ts";
 import { selects, type StrategySpec } from "../../spec/strategy.ts";
-import { readable } from "../../store/records.ts";
+import { STATE } from "../../store/kinds.ts";
+import type { StoredSpec } from "../../store/port.ts";
+import { readable, tryRead } from "../../store/records.ts";
 import { displayNames } from "../core/display-names.ts";
 import { resourcesOf } from "../core/names.ts";
 import { stepsBeyond } from "../preview/cluster-preview.ts";
@@ -49,6 +53,20 @@ async function freedSteps(ports: ActionPorts, forgotten: string[]): Promise<Pick
   return { steps: [...found.values()].flat(), unknown };
 }
 
+/** A pool's autoscaler is switched off for its deletion, and nothing switches it on again once its spec is forgotten. */
+async function autoscalersLeftOff({ store }: ActionPorts, specs: StoredSpec[]): Promise<string[]> {
+  const found = await inParallel(groupByCluster(specs), async ([cluster, own]) => {
+    // A cluster whose record cannot be read can still be forgotten.
+    const { state } = (await tryRead(store, STATE, cluster)).value ?? {};
+    if (!state) return [];
+    const pools = own.flatMap(({ resource }) => Object.keys(stateOf(state, resource).switchedOff ?? {}));
+    return pools.map((pool) => shortName(poolName(cluster, pool)));
+  });
+  return found
+    .flat()
+    .map((pool) => `The autoscaler of ${pool} was switched off for its deletion, and stays off if you forget it now.`);
+}
+
 const EFFECTS = {
   specs: "Only specs are removed. What exists in GKE stays, and is no longer managed.",
   RolloutStrategy: "A strategy's unfinished rollouts go on. Later changes reach its clusters at once.",
@@ -75,7 +93,10 @@ export async function prepareForget(ports: ActionPorts, action: ActionOf<"forget
   const shown = {
     ...freed,
     lines: [...kinds].map((kind) => EFFECTS[kind]),
-    warnings: freed.steps.length > 0 ? ["The specs that stay then lead to these steps."] : [],
+    warnings: [
+      ...(freed.steps.length > 0 ? ["The specs that stay then lead to these steps."] : []),
+      ...(await autoscalersLeftOff(ports, specs)),
+    ],
     lists: [
       { title: "What is forgotten", items: [...resources.map(displayNames(resources)), ...objects.map(nameOf)] },
       { title: "Clusters that lose a guard", items: unguarded.map(displayNames(unguarded)) },
