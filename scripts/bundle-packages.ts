@@ -20,6 +20,17 @@ const DESCRIPTOR = /@google-cloud\/[^/]+\/build\/protos\/protos\.json$/;
 const withoutBetaApis = (json: string): string =>
   JSON.stringify(JSON.parse(json), (key, value: unknown) => (/^v\dbeta\d$/.test(key) ? undefined : value));
 
+const GKE_CLIENT = /@google-cloud\/container\/build\/src\/v1\/cluster_manager_client\.js$/;
+
+/** GKE is called with our own codec on its client's connection, so that client needs the service's name and no type. */
+function withoutGkeTypes(code: string): string {
+  const descriptor = ["google", "container", "v1", "ClusterManager"].reduceRight<object>(
+    (inner, name) => ({ nested: { [name]: inner } }),
+    { methods: {} },
+  );
+  return code.replace('require("../../protos/protos.json")', JSON.stringify(descriptor));
+}
+
 /** Cloud Tasks' client reads its JSON files by paths that a bundler cannot follow. */
 const withJsonRequired = (code: string): string =>
   code
@@ -40,6 +51,7 @@ export const googlePackages: Plugin = {
   transform(given, id) {
     if (!id.includes("/node_modules/")) return undefined;
     if (DESCRIPTOR.test(id)) return withoutBetaApis(given);
+    if (GKE_CLIENT.test(id)) return withoutGkeTypes(given);
     if (NEVER_READ_BESIDE.test(id)) return given.replaceAll("__dirname", "import.meta.dirname");
     const code = id.includes("/@google-cloud/tasks/") ? withJsonRequired(given) : given;
     // A new version of a package must fail here, and not in a deployment.
