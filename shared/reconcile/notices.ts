@@ -23,11 +23,14 @@ function identityOf({ kind, reason, since, message }: Need, status: ResourceStat
     const changes = kind === "drift" ? status.pending.flatMap((step) => step.changes) : [];
     return [reason, [...new Set([...status.problems, ...changes].map(({ path }) => path))].sort()];
   }
-  // Once someone has approved these steps, the same steps again are a new need, however soon.
+  // A repair's key may end in a size that an autoscaler keeps changing.
+  const stable = (key: string): string => (isRepairKey(key) ? key.replace(/\+.*/, "") : key);
   const keys = approvalKeysOf(status)
     .filter((key) => isRepairKey(key) === (reason === "RepairNeedsApproval"))
+    .map(stable)
     .sort();
-  return [keys, approvals.findLast((approval) => approval.keys.some((key) => keys.includes(key)))?.id];
+  // Once someone has approved these steps, the same steps again are a new need, however soon.
+  return [keys, approvals.findLast((approval) => approval.keys.some((key) => keys.includes(stable(key))))?.id];
 }
 
 const prefixOf = (resource: string): string => digest(resource).slice(0, 8);

@@ -1,5 +1,6 @@
 /** What carries over when an apply absorbs a rollout. */
 import { describe, expect, test } from "vitest";
+import { pause } from "../../shared/api/controls/controls.ts";
 import { applySpecs } from "../../shared/api/specs/apply.ts";
 import { valueOf } from "../api/support.ts";
 import { putsIn } from "../support/store.ts";
@@ -152,6 +153,18 @@ test("a return to a value that GKE never had is a change like any other", async 
   await fleet.change({ pool: { nodeCount: 2 } });
   await fleet.advance(2 * HOUR);
   expect([(await fleet.view()).phase, fleet.sizes()[1]]).toEqual(["AwaitingApproval", 9]);
+});
+
+test("a revert is paced also where someone set the held value before the rollout began to watch it", async () => {
+  const fleet = await createFleet(APPROVED, team("old"));
+  for (const name of ["one", "two"]) {
+    await pause(fleet.ports, fullName(name), { by: "ana" });
+    await fleet.labelByHand(name, { team: "new" });
+  }
+  await fleet.change(team("new"));
+  await fleet.until("Soaking");
+  await fleet.change(team("old"));
+  expect(Object.keys(await fleet.progress())).toEqual(["try", "one", "two"]);
 });
 
 test("the revert of a pool's creation deletes it where it was created, and waits for no wave", async () => {

@@ -134,6 +134,16 @@ describe("a raised minimum", () => {
     expect(resizes(world)).toEqual([20]);
   });
 
+  test("is not one that GKE keeps although the spec has lowered it again", async () => {
+    const world = quickWorld();
+    await world.given(shop(), web(limits({ minNodeCount: 1, maxNodeCount: 30 })));
+    await world.byHand("SetNodePoolAutoscaling", { name: WEB, ...limits({ minNodeCount: 20, maxNodeCount: 30 }) });
+    world.sim.injectFault({ rpc: "SetNodePoolAutoscaling", times: 1000, effect: "ignore" });
+    await world.converge(web(limits({ minNodeCount: 3, maxNodeCount: 30 }), { repair: "all" }));
+    expect((await world.status("shop/web")).phase).toBe("Stalled");
+    expect(resizes(world)).not.toContain(20);
+  });
+
   test("is not what an adopted pool has, even below its minimum", async () => {
     const world = quickWorld();
     const spec = limits({ minNodeCount: 5, maxNodeCount: 9 });

@@ -12,6 +12,7 @@ import {
   machine,
   pool,
   quickWorld,
+  requests,
   shop,
   until,
   updateByHand,
@@ -180,6 +181,24 @@ test("nodes that an autoscaler added while someone had it on are kept", async ()
   world.sim.autoscale(name, 40);
   await world.byHand("SetNodePoolAutoscaling", { name, autoscaling: { enabled: false } });
   expectWords(await expectKept(world), "`nodeCount: 40`");
+});
+
+test.each([
+  [40, "AwaitingApproval", 0],
+  [8, "Synced", 1],
+])("a shrink that was approved at 11 nodes, of a pool that has %i by then, is %s", async (size, phase, resizes) => {
+  const world = quickWorld();
+  await world.given(shop(), web({ nodeCount: 3, autoscaling: { enabled: false } }));
+  await world.byHand("SetNodePoolAutoscaling", { name, ...scaled({ maxNodeCount: 50 }) });
+  world.sim.autoscale(name, 11);
+  await requestPass(world.ports, fullName("shop"));
+  await world.settle();
+  await world.approve("shop", { repairs: true });
+  await until(world, () => requests(world, "SetNodePoolAutoscaling").length > 0);
+  expect(world.sim.autoscale(name, size).ok).toBe(true);
+  await world.settle();
+  expect((await world.status("shop/web")).phase).toBe(phase);
+  expect(requests(world, "SetNodePoolSize")).toHaveLength(resizes);
 });
 
 test("a cluster's zones and its limits for auto-provisioning are kept too", async () => {

@@ -310,3 +310,11 @@ describe("a version is a floor", () => {
     await expectAllSynced(world);
   });
 });
+
+test("a new pool on an older minor than its control plane's starts at that minor's patch", async () => {
+  const world = quickWorld();
+  const [floor, patch] = ["1.33.12-gke.1208000", "1.33.13-gke.1011000"];
+  await world.given(on("REGULAR", "1.34"), web({}));
+  await world.converge(pool("batch", { version: floor, minPatches: [patch] }));
+  expect([world.accepted(), world.live("shop/batch").version]).toEqual([["CreateNodePool shop/batch"], patch]);
+});

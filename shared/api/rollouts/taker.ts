@@ -3,7 +3,7 @@ import { type Controls, NO_CONTROLS } from "../../plan/core/controls.ts";
 import { type EffectiveSpec, effectiveSpecs, type RawSpec } from "../../plan/core/effective-spec.ts";
 import type { Hold, PathChange } from "../../plan/core/hold.ts";
 import { changesBetween, withoutChanges, withoutVoid } from "../../plan/held/changes.ts";
-import { changedByHandAt } from "../../plan/held/watch.ts";
+import { changedByHandAt, showedNewValue } from "../../plan/held/watch.ts";
 import { isUnfinished } from "../../rollout/record.ts";
 import type { LastRead } from "../../rollout/start/merge.ts";
 import { needOf, overlaps, takenAlong, withoutEdited } from "../../rollout/start/overlap.ts";
@@ -76,7 +76,7 @@ function compare(change: ClusterChange): Compared {
   return { ...change, old, documents, edits: changesBetween(old, documents), holds: withoutVoid(controls.holds, old) };
 }
 
-const NOT_READ: LastRead = { missing: [], wasChangedByHand: () => false };
+const NOT_READ: LastRead = { missing: [], wasChangedByHand: () => false, showedNewValue: () => false };
 
 /** Nothing is known to be missing while we are writing to it. */
 async function readLastRead(store: Store, cluster: string): Promise<LastRead> {
@@ -85,7 +85,11 @@ async function readLastRead(store: Store, cluster: string): Promise<LastRead> {
     .filter(({ resource }) => !state.writes.some((write) => write.resource === resource && write.stage !== "failed"))
     .filter(({ conditions }) => conditions.some(({ reason }) => reason === "NotFound"))
     .map(({ resource }) => idOf(resource).pool ?? "");
-  return { missing, wasChangedByHand: (at) => changedByHandAt(state, at) > 0 };
+  return {
+    missing,
+    wasChangedByHand: (at) => changedByHandAt(state, at) > 0,
+    showedNewValue: (change) => showedNewValue(state, change),
+  };
 }
 
 /** The edits take effect at once, and leave every rollout. What is tied to them goes too, or with `--now` is refused. */

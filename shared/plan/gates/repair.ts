@@ -8,7 +8,7 @@ import { commandOn } from "../../status/commands.ts";
 import { stateOf } from "../core/controller-state.ts";
 import type { PlanInput } from "../core/input.ts";
 import type { Step } from "../core/step.ts";
-import { ownApprovalKey } from "../state/approvals.ts";
+import { repairApproval } from "../state/approvals.ts";
 import type { Gate } from "./gate.ts";
 
 const SHOWN = 3;
@@ -41,8 +41,8 @@ const movedMessage = (pool: string, command: string): string =>
 
 export const repairGate: Gate = ({ input, step, document, approvals }) => {
   if (!step.repairs || (document.policy.repair === "all" && !step.repairsFor)) return undefined;
-  const approvalKey = ownApprovalKey("repair", step);
-  if (approvals.has(approvalKey)) return undefined;
+  const { key: approvalKey, isGiven } = repairApproval(approvals, step);
+  if (isGiven) return undefined;
   const command = commandOn("approve", step.resource, "--repairs");
   const message = step.repairsFor ? movedMessage(step.repairsFor, command) : repairMessage(input, step, command);
   return { reason: "RepairNeedsApproval", phase: "AwaitingApproval", message, approvalKey };

@@ -20,6 +20,12 @@ export const changedAt = ({ watched }: ControllerState, at: SpecPath): number =>
 /** When someone else last changed the value at this path. */
 export const changedByHandAt = ({ watched }: ControllerState, at: SpecPath): number => watched?.[idOf(at)]?.[2] ?? 0;
 
+const digestOf = (shown: unknown): string => digest(shown).slice(0, 6);
+
+/** Whether the last read showed a change's new value, whoever set it. */
+export const showedNewValue = ({ watched }: ControllerState, change: PathChange): boolean =>
+  watched?.[idOf(change)]?.[0] === digestOf([change.to]);
+
 /** The keys of a map share their unit. If a write lists all that it reads back, any other key is not the write's own. */
 const isOtherKey = ({ readback }: PendingWrite, kind: Kind, path: Path): boolean =>
   keyPathOf(kind, path) !== undefined && readback.length < READBACK_PATHS && !meetsAnyOf(readback)(path);
@@ -46,7 +52,7 @@ function isOthersValue(input: PlanInput, change: PathChange): boolean {
 function watchPath(input: PlanInput, writes: PendingWrite[], change: PathChange): Watched {
   const { state, now } = input;
   // GKE moves versions by itself, so only whether the floor is met counts.
-  const value = digest(isVersion(change) ? showing(input, change, change.to) : [liveValue(input, change)]).slice(0, 6);
+  const value = digestOf(isVersion(change) ? showing(input, change, change.to) : [liveValue(input, change)]);
   const old = state.watched?.[idOf(change)];
   if (!old || old[0] === value) return old ?? [value];
   const [, , byHandAt = 0, lastWrite = 0] = old;

@@ -49,7 +49,9 @@ export function firstPoolVersion(
 
 /** A pool waits for its control plane's patch, so that its first nodes are not recreated for it a minute later. */
 function floorOfNew(desired: JsonObject, { controlPlane }: Upgrades): string {
-  const patched = floorFor(desired, controlPlane[0]?.version ?? "");
+  const floor = floorFor(desired, controlPlane[0]?.version ?? "");
+  // The pool may start on an older minor than its control plane's, and then that minor's patch counts.
+  const patched = floor && floorFor(desired, floor);
   return patched && controlPlane.some(({ version }) => meetsFloor(version, patched))
     ? patched
     : textOf(desired.version);

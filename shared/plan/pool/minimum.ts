@@ -41,6 +41,8 @@ export function draftMinimum(
   const pool: JsonObject = scaling?.result ?? live;
   const name = ["totalMinNodeCount", "minNodeCount"].find((each) => getAt(desired, ["autoscaling", each]));
   if (!name || !isAutoscaled(pool) || sizeLimits(pool).least <= reachedBy(input, managed)) return {};
+  // GKE has a higher minimum than the spec, and the update that would lower it is stuck. Nobody asks for those nodes.
+  if (Number(getAt(pool, ["autoscaling", name])) > Number(getAt(desired, ["autoscaling", name]))) return {};
   if (!ignores(managed, "nodeCount")) return draftGrowth(input, managed, name, scaling);
   const message = "The pool is not grown to its new minimum, since policy.ignore covers nodeCount.";
   return { notes: [{ resource: document.resource, message }] };

@@ -47,6 +47,15 @@ export function isApprovedFor(open: OpenApprovals, decision: Decision, step: Ste
   return subjects.every((subject) => approved.includes(subject));
 }
 
+/** An autoscaler may add nodes after an approval, so the key of a resize's repair ends in the size that was shown. */
+export function repairApproval(open: OpenApprovals, step: Step): { key: string; isGiven: boolean } {
+  const key = ownApprovalKey("repair", step);
+  if (step.kind !== "resize") return { key, isGiven: open.has(key) };
+  const size = Number(step.changes[0]?.from);
+  const covers = (given: string): boolean => given.startsWith(`${key}+`) && Number(given.split("+")[1]) >= size;
+  return { key: `${key}+${size}`, isGiven: [...open.keys()].some(covers) };
+}
+
 const keysOf = (step: Step): string[] => [
   ...approvalKeys(step),
   ...OWN_DECISIONS.map((decision) => ownApprovalKey(decision, step)),

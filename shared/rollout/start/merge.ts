@@ -34,6 +34,7 @@ export interface LastRead {
   /** The pools that GKE lacked, and "" if GKE lacked the cluster. */
   missing: string[];
   wasChangedByHand: (at: SpecPath) => boolean;
+  showedNewValue: (change: PathChange) => boolean;
 }
 
 export interface MergeInput {
@@ -105,8 +106,12 @@ export function mergeChanges({ edits, sources, documents, lastRead }: MergeInput
   const withdrawn = new Set(
     merged.filter((change) => isWithdrawn(change, records.get(pathKey(change)), lastRead.missing)),
   );
-  // What someone changed during the hold is put back by the rollout, and so within its `maxConcurrent`.
-  const remaining = merged.filter((change) => !withdrawn.has(change) || lastRead.wasChangedByHand(change));
+  // What someone changed during the hold is put back by the rollout, and so within its `maxConcurrent`. If they did
+  // so before the first read, only the value itself tells.
+  const shown = among(earlier.filter((change) => change.to !== undefined && lastRead.showedNewValue(change)));
+  const remaining = merged.filter(
+    (change) => !withdrawn.has(change) || lastRead.wasChangedByHand(change) || (!change.unshowable && shown(change)),
+  );
   const restoring = new Set(
     remaining.filter((change) => {
       const record = records.get(pathKey(change));

@@ -68,6 +68,8 @@ function admit(holds: Hold[], { cluster, only, approve }: Steering, now: number,
   if (named.some(openPause) && choose("does promote pass a pause", [false, true])) endPauses(named, now);
   for (const hold of named) {
     Object.assign(hold, { promoted: true, soakEnded: hold.soakEnded || !cluster });
+    // `--full` is also the word that a rollout awaits after an edit of its strategy.
+    if (!cluster && !only) hold.awaitsPromote = false;
     hold.policyApproved ||= approve;
     if (cluster && hold.skippedAt && choose("does promote end a skip", [false, true])) hold.skippedAt = undefined;
   }

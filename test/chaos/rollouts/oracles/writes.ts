@@ -3,7 +3,7 @@ import { TIMING } from "../../../../shared/plan/core/timing.ts";
 import { isKey, isOlder, minorOf } from "../../model/fields.ts";
 import { CLUSTER_DOC } from "../../model/fleet.ts";
 import { mayBeBack, recordedValues } from "../model/back.ts";
-import { changes, type Facts, readableValues, type Write, writesOn } from "../model/facts.ts";
+import { changes, type Facts, isCalm, readableValues, type Write, writesOn } from "../model/facts.ts";
 import {
   declaredAt,
   type Doc,
@@ -55,6 +55,8 @@ export function isDeclared({ facts, state }: Moment, effect: Effect) {
 /** The sender read a value that a person had set, that no write of the rollout could explain, and that nobody gave up. */
 function isTheirs(facts: Facts, hold: Hold, effect: Effect) {
   const ours = writesOn(facts, hold, 0).map((write) => changes(write, hold)?.to);
+  // "Under faults an intent may also have had no call", and the same value from a person then looks like its effect.
+  if (!isCalm(facts)) ours.push(hold.to);
   // The autoscaler's resizes show in no field, so the way back can meet one. It then waits for `approve --repairs`.
   const isGivenUp = ({ at }: { at: number }) =>
     effect.field === SIZE &&
