@@ -58,7 +58,10 @@ async function expectConsole(home: string, gker: string) {
     page.on("request", (request) => origins.add(new URL(request.url()).origin));
     await page.goto(`${url.href}#/fleet`);
     await page.getByRole("link", { name: "shop", exact: true }).click();
-    expect(await page.getByRole("article", { name: "Pool web" }).innerText()).toMatch(/Synced[^]*Declared\s+Live/);
+    // A pool's panel has no text until the browser has laid it out, which it does once the panel is in sight.
+    const pool = page.getByRole("article", { name: "Pool web" });
+    await pool.scrollIntoViewIfNeeded();
+    await expect.poll(() => pool.innerText(), { timeout: 20_000 }).toMatch(/Synced[^]*Declared\s+Live/);
     expect(await page.evaluate("document.styleSheets[0].cssRules.length")).toBeGreaterThan(10);
     expect([...origins]).toEqual([url.origin]);
   } finally {
