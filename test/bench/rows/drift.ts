@@ -70,7 +70,8 @@ export async function drift(lab: Lab): Promise<Figure[]> {
   const cpu = (name: string, { cpuMs }: { cpuMs: number }, factor: number) => ({
     work: `The same: CPU time of ${name}`,
     peer: duration(peer.cpuMs),
-    ours: `${duration(cpuMs)}, ${count(peer.cpuMs / cpuMs)} times less`,
+    // Rounded down, so that a near miss does not read as the target.
+    ours: `${duration(cpuMs)}, ${count(Math.floor(peer.cpuMs / cpuMs))} times less`,
     target: `${factor} times less`,
     met: cpuMs * factor <= peer.cpuMs,
   });
