@@ -10,6 +10,7 @@ import {
   wasAlwaysEnforced,
   wasDisturbed,
   type Write,
+  writesOn,
 } from "../model/facts.ts";
 import {
   clusterIn,
@@ -93,14 +94,22 @@ export function checkPlanned(moment: Moment, write: Write, expect: Expect) {
   }
 }
 
+/** "A path that is declared as it was before the rollout, and was never written" is "dropped from the rollout". */
+function wasDropped(facts: Facts, hold: Hold) {
+  if (!hold.returns || hold.earlier.at(-1) !== hold.to) return false;
+  if (!wasWritten(facts, hold)) return true;
+  // The apply decides it. A later write is the rollout's only if it puts back what someone changed in GKE.
+  const isLater = writesOn(facts, hold, hold.since).every(({ began }) => began > hold.at);
+  return isLater && !wasDisturbed(facts, hold.since, hold.cluster, ({ doc }) => doc === hold.doc);
+}
+
 function checkDone(moment: Moment, hold: Hold, id: string, expect: Expect) {
   const { facts, now } = moment;
   // "Steps and problems that it would have anyway neither fail nor hold it", and nor does a path that is left to others.
   if (!wasAlwaysEnforced(facts, hold, hold.at, now) || hadTrouble(facts, hold.cluster, 0, hold.at)) return;
 
   if (lacksItsPool(moment, hold) || followsAnother(moment, hold)) return;
-  // "A path that is declared as it was before the rollout, and was never written" is "dropped from the rollout".
-  if (hold.returns && hold.earlier.at(-1) === hold.to && !wasWritten(facts, hold)) return;
+  if (wasDropped(facts, hold)) return;
   // "A late call can leave a pool that no spec governs", which looks like a successor.
   if (hold.field === SPOT && facts.writes.some(({ late, cluster }) => late && cluster === hold.cluster)) return;
   expect(
