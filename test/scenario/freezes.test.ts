@@ -57,6 +57,50 @@ test.each([ALL, SHOP])(
   },
 );
 
+describe("a pool whose replacement a freeze holds", () => {
+  const limits = (minNodeCount: number, maxNodeCount: number) => ({
+    autoscaling: { enabled: true, minNodeCount, maxNodeCount },
+  });
+  const SPOT = { config: { spot: true } };
+
+  async function frozen(before: object) {
+    const world = quickWorld();
+    await world.given(shop(), web(before));
+    await pause(world, ALL, { disruptive: true });
+    return world;
+  }
+  const notesOf = async (world: World) => (await world.status("shop/web")).notes.join();
+
+  test.each([
+    ["size", { nodeCount: 3 }, { nodeCount: 9 }, ["SetNodePoolSize"]],
+    ["ceiling", limits(1, 4), limits(1, 9), ["SetNodePoolAutoscaling"]],
+    ["minimum", limits(1, 20), limits(9, 20), ["SetNodePoolAutoscaling", "SetNodePoolSize"]],
+  ])("says that its higher %s waits too, and gets it without policy.replace", async (_, before, after, calls) => {
+    const world = await frozen(before);
+    await world.converge(web({ ...after, ...SPOT }, { replace: "createFirst" }));
+    expect(world.writes()).toEqual([]);
+    expectWords(await notesOf(world), "does not grow", "without policy.replace");
+    await world.converge(web({ ...after, ...SPOT }));
+    expect(world.accepted()).toEqual(calls.map((rpc) => `${rpc} shop/web`));
+  });
+
+  test("says nothing of growth where none is declared", async () => {
+    const world = await frozen({ nodeCount: 3 });
+    await world.converge(web({ nodeCount: 2, ...SPOT }, { replace: "createFirst" }));
+    expect(await notesOf(world)).not.toContain("does not grow");
+  });
+
+  test("shows the growth to a minimum that was raised by hand and then declared", async () => {
+    const world = await frozen({ nodeCount: 1 });
+    await world.converge(web(SPOT, { replace: "createFirst" }));
+    world.sim.call("SetNodePoolAutoscaling", { name: fullName("shop/web"), ...limits(4, 9) });
+    await world.advance(HOUR);
+    await world.converge(web({ ...limits(4, 9), ...SPOT }, { replace: "createFirst" }));
+    const [creation] = (await world.status("shop/web")).pending;
+    expect(creation.changes).toContainEqual({ path: "nodeCount", from: 1, to: 4 });
+  });
+});
+
 test("a freeze of one pool holds its cluster's deletion", async () => {
   const world = await settled();
   await pause(world, { by: "names", names: ["shop/web"] }, { disruptive: true });

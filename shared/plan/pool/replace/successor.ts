@@ -10,6 +10,7 @@ import { declaredKeys } from "../../../fields/owned-keys.ts";
 import type { Difference } from "../../../fields/rule.ts";
 import { hasAccelerators, isSystemTaint, withoutTaints } from "../../../fields/taints.ts";
 import { unknownLoss } from "../../../fields/unknown.ts";
+import { sizeLimits } from "../../../fields/workloads.ts";
 import { apiMessage } from "../../../spec/descriptor.ts";
 import { getAt, type JsonObject, objectOf, setAt, textOf, without } from "../../../spec/json.ts";
 import { withoutOutputs } from "../../../spec/outputs.ts";
@@ -25,6 +26,7 @@ import { floorOf } from "../../upgrade/path.ts";
 import { fillBlocks, poolBody } from "../body.ts";
 import type { PoolContext } from "../context.ts";
 import { createPoolStep, firstPoolVersion } from "../create.ts";
+import { draftMinimum } from "../minimum.ts";
 import { groupSizes, isAutoscaled, sum, zoneCount } from "../nodes.ts";
 import { successorName } from "./names.ts";
 
@@ -86,11 +88,28 @@ export function successorSize(desired: JsonObject, pool: JsonObject, oldNodes: n
   return forcedSizeOf(valuesOf(pool)) ?? Math.ceil(Math.max(oldNodes / zones, declared));
 }
 
-function growthChange({ desired: { nodeCount }, live }: ManagedPool, spec: JsonObject): Change[] {
-  const from = Number(live.initialNodeCount ?? 0);
-  return !isAutoscaled(spec) && typeof nodeCount === "number" && nodeCount > from
-    ? [{ path: "nodeCount", from, to: nodeCount }]
-    : [];
+const changesLimits = ({ mutable }: PoolComparison): boolean => mutable.some(({ path }) => path[0] === "autoscaling");
+
+/** The growth that the old pool is owed and the successor gets in its place: to its size, or to its raised minimum. */
+function growthChange(comparison: PoolComparison, spec: JsonObject, size: number, { input }: PoolContext): Change[] {
+  const { managed } = comparison;
+  if (isAutoscaled(spec)) {
+    // New limits are listed themselves.
+    const [resize] = changesLimits(comparison) ? [] : (draftMinimum(input, managed, undefined).steps ?? []);
+    return resize && !resize.missingLookup ? resize.changes.map((change) => ({ ...change, to: size })) : [];
+  }
+  const [from, { nodeCount }] = [Number(managed.live.initialNodeCount ?? 0), managed.desired];
+  return typeof nodeCount === "number" && nodeCount > from ? [{ path: "nodeCount", from, to: nodeCount }] : [];
+}
+
+/** A higher size may be meant for the new machines, so the old pool is not given it, however long the successor waits. */
+function growthNote({ managed }: PoolComparison, spec: JsonObject, growth: Change[]): Note[] {
+  const [before, after] = [sizeLimits(managed.live), sizeLimits(spec)];
+  const raisesLimits = isAutoscaled(spec) && (after.least > before.least || after.most > before.most);
+  const message =
+    `Only the successor gets the higher size, and pool ${managed.pool} does not grow while its replacement waits. ` +
+    "To grow it first, apply the size without policy.replace.";
+  return growth.length > 0 || raisesLimits ? [{ resource: managed.document.resource, message }] : [];
 }
 
 /** The differences that the successor's own request would leave in place, so that building it would be in vain. */
@@ -142,6 +161,7 @@ export function draftSuccessor(
   const zones = zoneCount(spec, cluster);
   const size = successorSize(managed.desired, spec, sum(sizes), zones);
   const nodePool = { ...poolBody(name, spec, cluster), name, initialNodeCount: size, version: first.version };
+  const growth = growthChange(comparison, spec, size, context);
   const step: StepOf<"createPool"> = {
     ...createPoolStep(input.cluster, resource, nodePool, { successor: name }),
     nodes: { gained: size * zones, lost: 0 },
@@ -152,7 +172,7 @@ export function draftSuccessor(
     changes: [
       { path: "name", from: managed.pool, to: name },
       ...[...immutable, ...mutable].map((entry) => changeOf(managed, entry)),
-      ...growthChange(managed, spec),
+      ...growth,
     ],
     loses: lossOf(managed, nodePool, outdated),
     after: first.after ? [first.after] : [],
@@ -162,7 +182,11 @@ export function draftSuccessor(
   return {
     step,
     problems: atFloor.problems,
-    notes: [...outdated.map((each) => outdatedNote(resource, each)), ...creationCautions("NodePool", resource, spec)],
+    notes: [
+      ...growthNote(comparison, spec, growth),
+      ...outdated.map((each) => outdatedNote(resource, each)),
+      ...creationCautions("NodePool", resource, spec),
+    ],
     needs: [...needs, ...(first.needs ?? [])],
   };
 }
