@@ -24,6 +24,12 @@ locals {
     GKER_WRITES_PER_MINUTE = tostring(var.writes_per_minute)
   }
 
+  # Node sizes its young heap by the memory that it sees: too small to be quick at 512 MiB, and a quarter of the
+  # function's memory if it sees the host's. Google's buildpack adds its limit for the old heap to this variable.
+  runtime_environment = {
+    NODE_OPTIONS = "--max-semi-space-size=16"
+  }
+
   # The functions that delay messages: reconcile its next pass, and onSpecWrite a burst of edits.
   task_creators = toset(["reconcile", "onSpecWrite"])
 
@@ -35,6 +41,7 @@ locals {
   environment_of = {
     for entry in keys(local.functions) : entry => merge(
       local.environment,
+      local.runtime_environment,
       contains(local.task_creators, entry) ? local.task_environment : {},
       local.has_notices ? local.notice_environment : {},
       entry == "notify" ? local.webhook_environment : {},

@@ -1,5 +1,6 @@
 /** The four functions of the bundle, each in its own process, on Google's emulators. There is no Scheduler. */
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -22,6 +23,11 @@ import type { RemoteSimulator } from "./simulator.ts";
 
 export const HOST_PROJECT = "demo-host";
 const EVENTS_TOPIC = "gker-events";
+
+const functionsTf = readFileSync(new URL("../../infra/terraform/functions.tf", import.meta.url), "utf8");
+const moduleOptions = /NODE_OPTIONS += "(.+)"/.exec(functionsTf)?.[1] ?? assert.fail("The module sets no NODE_OPTIONS");
+/** A deployed function's heap: what Google's buildpack sets for 512 MiB, and then what the module sets. */
+export const NODE_OPTIONS = `--max-old-space-size=448 ${moduleOptions}`;
 
 export async function until<T>(what: string, probe: () => Promise<T>, everyMs: number) {
   for (const deadline = Date.now() + 180_000; Date.now() < deadline; await sleep(everyMs)) {
@@ -70,8 +76,7 @@ export async function startServices({ bundle, simulator, projects, own }: Site, 
     GKER_GKE_EMULATOR_HOST: simulator.grpc,
     GKER_COMPUTE_EMULATOR_HOST: simulator.rest,
     GKER_MONITORING_EMULATOR_HOST: simulator.rest,
-    // What Google's buildpack sets for the module's 512 MiB. V8 would otherwise size its heap for this machine.
-    NODE_OPTIONS: "--max-old-space-size=448",
+    NODE_OPTIONS,
   };
   const { store, queue, gke } = own(connectCloud({ hostProject: HOST_PROJECT }, endpoints));
   return {

@@ -443,6 +443,7 @@ run "every_event_reaches_its_function" {
         jsondecode(function.service_config[0].environment_variables.GKER_MANAGED_PROJECTS) == { acme-prod = "222", acme-test = "222" },
         contains(keys(function.service_config[0].environment_variables), "GKER_TASK_QUEUE") == contains(["reconcile", "onSpecWrite"], entry),
         function.service_config[0].environment_variables.GKER_WRITES_PER_MINUTE == "450",
+        function.service_config[0].environment_variables.NODE_OPTIONS == "--max-semi-space-size=16",
       ])
     ])
     error_message = "Every function must scale to zero and know the managed projects; only reconcile and onSpecWrite have the queue."

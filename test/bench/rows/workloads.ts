@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { listen } from "../../../infra/local/loopback.ts";
+import { NODE_OPTIONS } from "../deployment.ts";
 import { count, duration, type Figure, median, repeat } from "../figures.ts";
 import { listPage } from "../kubernetes-objects.ts";
 import { type Lab, ROOT } from "../lab.ts";
@@ -14,8 +15,8 @@ export async function workloads(lab: Lab, own: Lab["own"]): Promise<Figure[]> {
   async function measure(nodes: number) {
     const server = createServer((request, response) => response.end(listPage(request.url ?? "", nodes, PODS_PER_NODE)));
     const { port } = own(await listen(server));
-    const argv = [process.execPath, "--max-old-space-size=448", join(ROOT, "test/bench/workloads-pass.ts")];
-    const env = { GKER_KUBERNETES_EMULATOR_HOST: `127.0.0.1:${port}`, METADATA_SERVER_DETECTION: "none" };
+    const argv = [process.execPath, join(ROOT, "test/bench/workloads-pass.ts")];
+    const env = { GKER_KUBERNETES_EMULATOR_HOST: `127.0.0.1:${port}`, METADATA_SERVER_DETECTION: "none", NODE_OPTIONS };
     const { stdout } = await runCommand({ argv: [...argv, String(nodes)], cwd: ROOT, env }).then(succeeded);
     const result = JSON.parse(stdout);
     assert.equal(result.reason, "WouldStrandPods", stdout);
